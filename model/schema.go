@@ -1,0 +1,78 @@
+package model
+
+// Format is how a key or a value is encoded.
+type Format string
+
+// The first three have a schema; the rest are recognised from the bytes.
+const (
+	FormatAvro       Format = "avro"
+	FormatProtobuf   Format = "protobuf"
+	FormatJSONSchema Format = "json-schema"
+	FormatJSON       Format = "json"
+	FormatText       Format = "text"
+	FormatBytes      Format = "bytes"
+)
+
+// SchemaSource is a schema as written, with the schemas that it refers to.
+type SchemaSource struct {
+	Format     Format
+	Text       string
+	References []Reference
+}
+
+// Reference is a schema that another one names: an Avro type, a Protobuf
+// import or the target of a JSON Schema's $ref. References form no cycle.
+type Reference struct {
+	Name   string
+	Source *SchemaSource
+}
+
+// Dependencies lists all references, to any depth, once each and before their users.
+func (s *SchemaSource) Dependencies() []Reference {
+	var all []Reference
+	seen := map[Reference]bool{}
+	var add func(*SchemaSource)
+	add = func(source *SchemaSource) {
+		for _, ref := range source.References {
+			if !seen[ref] {
+				seen[ref] = true
+				add(ref.Source)
+				all = append(all, ref)
+			}
+		}
+	}
+	add(s)
+	return all
+}
+
+// Schema is one type of record: a registered schema, or one that was inferred.
+type Schema struct {
+	Format Format
+	// ID, Subject and Version are zero where they are not known.
+	ID      int
+	Subject string
+	Version int
+	// Text is as the registry serves it, and empty for an inferred schema.
+	Text string
+	// Root is the type of the records, or nil if the text does not parse.
+	Root *Field
+	// Messages are, for Protobuf, the file's messages that no field refers to.
+	Messages []*Field
+	// Warnings name what is wrong with a schema that could still be read.
+	Warnings []string
+}
+
+// Inferred reports whether the fields come from records and not from a schema.
+func (s *Schema) Inferred() bool { return s.Text == "" }
+
+// Name tells a topic's record types apart. It is empty for an inferred schema.
+func (s *Schema) Name() string {
+	switch {
+	case s.Inferred() || s.Root == nil:
+		return ""
+	case s.Root.TypeName != "":
+		return s.Root.ShortName()
+	default:
+		return s.Root.Label()
+	}
+}
