@@ -1,0 +1,235 @@
+package avro
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"topiclens/model"
+)
+
+// The ways in which a record can fail, beside [model.ErrTooDeep] and [model.ErrTrailing].
+var (
+	ErrTruncated = errors.New("the record ends in the middle of a value")
+	ErrLength    = errors.New("a length or count does not fit the record")
+	ErrInteger   = errors.New("an integer is too large for its type")
+	ErrBoolean   = errors.New("a boolean is neither 0 nor 1")
+	ErrSymbol    = errors.New("an enum index names no symbol")
+	ErrBranch    = errors.New("a union index names no branch")
+	ErrTooMany   = errors.New("too many values for the size of the record")
+)
+
+// Nulls and empty records take no bytes, so a few bytes can claim a trillion of
+// them, as items or through a schema that doubles at each level. A record may
+// hold only this many fields and items, which keeps a walk linear in its size.
+const (
+	freeValues    = 1 << 16
+	valuesPerByte = 16
+)
+
+// Walk implements [model.Walker]. Data is the body that follows any wire header.
+func (p *Plan) Walk(data []byte, v model.Visitor) error {
+	if p.root.word == "bytes" {
+		// Confluent's serializers write these with no length.
+		v.Scalar(p.root.binary(data))
+		return nil
+	}
+	w := walk{reader: reader{data: data}, visitor: v, allowance: freeValues + valuesPerByte*int64(len(data))}
+	if err := w.value(p.root); err != nil {
+		return err
+	}
+	if w.remaining() > 0 {
+		return model.ErrTrailing
+	}
+	return nil
+}
+
+// walk is the state of one call to Walk, and lives on its stack.
+type walk struct {
+	reader
+	visitor model.Visitor
+	depth   int
+	// allowance is the number of fields and items that may still follow.
+	allowance int64
+}
+
+func (w *walk) value(n *node) error {
+	switch n.wire {
+	case wireRecord:
+		return w.record(n)
+	case wireArray, wireMap:
+		return w.collection(n)
+	case wireUnion:
+		return w.union(n)
+	default:
+		return w.scalar(n)
+	}
+}
+
+// scalar is the hot path. Its cases report for themselves, because merging
+// them would move every Value through memory.
+func (w *walk) scalar(n *node) error {
+	switch n.wire {
+	case wireInt, wireLong:
+		i, err := w.long()
+		if err != nil {
+			return err
+		}
+		if n.wire == wireInt && i != int64(int32(i)) {
+			return ErrInteger
+		}
+		w.visitor.Scalar(model.Value{Kind: n.kind, Scale: n.scale, Int: i})
+	case wireBytes:
+		b, err := w.sized()
+		if err != nil {
+			return err
+		}
+		w.visitor.Scalar(n.binary(b))
+	case wireEnum:
+		i, err := w.long()
+		if err != nil {
+			return err
+		}
+		if uint64(i) >= uint64(len(n.symbols)) {
+			return ErrSymbol
+		}
+		w.visitor.Scalar(model.Enum(n.symbols[i]))
+	default:
+		return w.fixedWidth(n)
+	}
+	return nil
+}
+
+func (w *walk) fixedWidth(n *node) error {
+	if n.size > w.remaining() {
+		return ErrTruncated
+	}
+	switch b := w.take(n.size); n.wire {
+	case wireNull:
+		w.visitor.Scalar(model.Null())
+	case wireBoolean:
+		if b[0] > 1 {
+			return ErrBoolean
+		}
+		w.visitor.Scalar(model.Bool(b[0] == 1))
+	case wireFloat:
+		w.visitor.Scalar(model.Float32(math.Float32frombits(binary.LittleEndian.Uint32(b))))
+	case wireDouble:
+		w.visitor.Scalar(model.Float(math.Float64frombits(binary.LittleEndian.Uint64(b))))
+	default:
+		w.visitor.Scalar(n.binary(b))
+	}
+	return nil
+}
+
+// binary is the value of a string, bytes or fixed.
+func (n *node) binary(b []byte) model.Value {
+	if n.kind == model.KindDecimal {
+		return decimal(b, n.scale)
+	}
+	return model.Value{Kind: n.kind, Bytes: b}
+}
+
+// decimal leaves a number that is too long to compute with as bytes, so that
+// the rest of its record can still be read.
+func decimal(b []byte, scale int16) model.Value {
+	if v := model.Decimal(b, scale); len(v.Bytes) <= model.MaxNumberBytes {
+		return v
+	}
+	return model.Bytes(b)
+}
+
+func (w *walk) union(n *node) error {
+	i, err := w.long()
+	if err != nil {
+		return err
+	}
+	if uint64(i) >= uint64(len(n.members)) {
+		return ErrBranch
+	}
+	branch := &n.members[i]
+	if branch.label != nil {
+		w.visitor.Branch(branch.label)
+	}
+	return w.value(branch.typ)
+}
+
+func (w *walk) record(n *node) error {
+	if err := w.begin(n); err != nil {
+		return err
+	}
+	if err := w.spend(int64(len(n.members))); err != nil {
+		return err
+	}
+	for i := range n.members {
+		field := &n.members[i]
+		w.visitor.Member(field.label)
+		if err := w.value(field.typ); err != nil {
+			return err
+		}
+	}
+	w.end()
+	return nil
+}
+
+func (w *walk) collection(n *node) error {
+	if err := w.begin(n); err != nil {
+		return err
+	}
+	for {
+		count, err := w.blockCount()
+		if err != nil {
+			return err
+		}
+		if count == 0 {
+			w.end()
+			return nil
+		}
+		if err := w.block(n, count); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *walk) block(n *node, count int64) error {
+	item, keyed := n.members[0].typ, n.wire == wireMap
+	if count > w.remaining() && (keyed || !item.empty) {
+		return ErrLength
+	}
+	if err := w.spend(count); err != nil {
+		return err
+	}
+	for range count {
+		if keyed {
+			key, err := w.sized()
+			if err != nil {
+				return err
+			}
+			w.visitor.Member(key)
+		}
+		if err := w.value(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) begin(n *node) error {
+	if w.depth++; w.depth > model.MaxDepth {
+		return model.ErrTooDeep
+	}
+	w.visitor.Begin(n.kind)
+	return nil
+}
+
+func (w *walk) end() {
+	w.depth--
+	w.visitor.End()
+}
+
+func (w *walk) spend(values int64) error {
+	if w.allowance -= values; w.allowance < 0 {
+		return ErrTooMany
+	}
+	return nil
+}
