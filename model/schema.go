@@ -11,6 +11,8 @@ const (
 	FormatJSON       Format = "json"
 	FormatText       Format = "text"
 	FormatBytes      Format = "bytes"
+	// FormatGlue is AWS Glue's framing, which is recognised but not decoded.
+	FormatGlue Format = "glue"
 )
 
 // SchemaSource is a schema as written, with the schemas that it refers to.

@@ -1,9 +1,11 @@
 package model
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 	"time"
+	"unicode/utf8"
 )
 
 // Value is one scalar. It is a flat struct so that a walk allocates nothing.
@@ -97,6 +99,18 @@ func String(b []byte) Value { return Value{Kind: KindString, Bytes: b} }
 
 // Bytes makes a binary value that shares b.
 func Bytes(b []byte) Value { return Value{Kind: KindBytes, Bytes: b} }
+
+// TextOrBytes makes a text of b if it reads as one, null if it is nil, else bytes.
+func TextOrBytes(b []byte) Value {
+	switch {
+	case b == nil:
+		return Null()
+	case utf8.Valid(b) && bytes.IndexByte(b, 0) < 0:
+		return String(b)
+	default:
+		return Bytes(b)
+	}
+}
 
 // Enum makes an enum value that shares symbol.
 func Enum(symbol []byte) Value { return Value{Kind: KindEnum, Bytes: symbol} }

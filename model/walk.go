@@ -39,4 +39,5 @@ type Visitor interface {
 var (
 	ErrTooDeep  = errors.New("nested deeper than 256 levels")
 	ErrTrailing = errors.New("bytes left over after the value")
+	ErrEmpty    = errors.New("empty value")
 )

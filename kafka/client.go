@@ -1,0 +1,115 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"topiclens/model"
+)
+
+const (
+	// connectTimeout bounds the first exchange, so a wrong address fails soon.
+	connectTimeout = 8 * time.Second
+	defaultTimeout = time.Minute
+	// MaxBatchBytes is the most that one batch of records may inflate to.
+	MaxBatchBytes = 64 << 20
+)
+
+// Config says how to reach a cluster.
+type Config struct {
+	// Bootstrap is a comma-separated list of host[:port].
+	Bootstrap string
+	// Timeout bounds each request.
+	Timeout time.Duration
+	// Options carry TLS and SASL.
+	Options []kgo.Opt
+}
+
+// Client is a [Cluster] on real brokers. All reads share its connections.
+type Client struct {
+	kgo          *kgo.Client
+	bootstrap    string
+	timeout      time.Duration
+	decompressor kgo.Decompressor
+	// leaders maps a topic's name to its []model.Partition as last described.
+	leaders sync.Map
+}
+
+// New makes a client. It connects when first used.
+func New(config Config) (*Client, error) {
+	seeds := Seeds(config.Bootstrap)
+	if len(seeds) == 0 {
+		return nil, fmt.Errorf("no broker address in %q; give HOST:PORT", config.Bootstrap)
+	}
+	// Later versions of Fetch name topics by id, which not every broker gives out.
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.Fetch.Int16(), 12)
+	client, err := kgo.NewClient(append([]kgo.Opt{
+		kgo.SeedBrokers(seeds...),
+		kgo.ClientID("topiclens"),
+		kgo.MaxVersions(versions),
+		kgo.DisableClientMetrics(),
+		kgo.DialTimeout(5 * time.Second),
+		kgo.RequestTimeoutOverhead(min(cmp.Or(config.Timeout, defaultTimeout), 15*time.Minute) + time.Second),
+		kgo.RequestRetries(3),
+		kgo.RetryTimeout(2 * time.Second),
+		kgo.RetryBackoffFn(backoff),
+		kgo.MetadataMinAge(250 * time.Millisecond),
+		kgo.MaxDecompressBatchBytes(MaxBatchBytes),
+	}, config.Options...)...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use broker address %q: %w; give HOST:PORT", config.Bootstrap, err)
+	}
+	decompressor, _ := client.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
+	return &Client{
+		kgo: client, decompressor: decompressor,
+		bootstrap: strings.Join(seeds, ","), timeout: cmp.Or(config.Timeout, defaultTimeout),
+	}, nil
+}
+
+// Seeds splits a bootstrap list. It drops a listener prefix such as
+// SASL_SSL://, which Kafka's own clients accept and ignore.
+func Seeds(bootstrap string) []string {
+	seeds := strings.FieldsFunc(bootstrap, func(r rune) bool { return r == ',' || r == ' ' })
+	for i, seed := range seeds {
+		if _, address, found := strings.Cut(seed, "://"); found {
+			seeds[i] = address
+		}
+	}
+	return seeds
+}
+
+func backoff(attempt int) time.Duration { return 25 * time.Millisecond << min(attempt, 4) }
+
+// Ping checks that a broker answers and accepts the credentials.
+func (c *Client) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, min(connectTimeout, c.timeout))
+	defer cancel()
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{}
+	_, err := request.RequestWith(ctx, c.kgo)
+	return c.explain(err)
+}
+
+// Close ends all connections.
+func (c *Client) Close() { c.kgo.Close() }
+
+// partitions returns a topic's partitions as last described, asking if they are not known.
+func (c *Client) partitions(ctx context.Context, topic string) ([]model.Partition, error) {
+	if known, ok := c.leaders.Load(topic); ok {
+		return known.([]model.Partition), nil
+	}
+	topics, err := c.Topics(ctx, topic)
+	if err != nil {
+		return nil, err
+	}
+	return topics[0].Partitions, topics[0].Err
+}

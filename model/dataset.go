@@ -1,0 +1,70 @@
+package model
+
+// Dataset is all that is known of a topic: what is shown, and what is exported.
+type Dataset struct {
+	Topic      Topic
+	Key, Value Encoding
+	// Gaps is set once a read has met offsets that hold no record.
+	Gaps bool
+	// Profile is nil for a topic that was not profiled.
+	Profile *Profile
+}
+
+// Side returns the encoding of the key or of the value.
+func (d *Dataset) Side(side Side) *Encoding {
+	if side == KeySide {
+		return &d.Key
+	}
+	return &d.Value
+}
+
+// CountIsBound reports whether the topic's offsets may be more than its records.
+func (d *Dataset) CountIsBound() bool { return d.Gaps || d.Topic.Compacted() }
+
+// Description is the documentation of the value's schema.
+func (d *Dataset) Description() string {
+	if len(d.Value.Schemas) != 1 || d.Value.Schemas[0].Root == nil {
+		return ""
+	}
+	return d.Value.Schemas[0].Root.Description()
+}
+
+// Method is how a topic's schema was found.
+type Method string
+
+// The methods, in the order that they are tried.
+const (
+	ByFile            Method = "schema_file"
+	BySubjectMap      Method = "topic_subject_map"
+	ByTopicName       Method = "topic_name_strategy"
+	ByTopicRecordName Method = "topic_record_name_strategy"
+	ByRecordName      Method = "record_name_strategy"
+	// BySchemaID is for records whose schema is under a subject that follows no strategy.
+	BySchemaID  Method = "schema_id"
+	ByInference Method = "schema_inference"
+	Unresolved  Method = "none"
+)
+
+// Encoding is how one side of a topic's records is written.
+type Encoding struct {
+	// Format is empty when there is neither a schema nor a record to go by.
+	Format Format
+	Method Method
+	// Schemas hold the newest schema of each record type.
+	Schemas []*Schema
+	// Err is why a registered schema may be missing: the registry failed, or the
+	// schema does not parse. Whatever was inferred instead must not replace it.
+	Err      error
+	Warnings []string
+}
+
+// Registered reports whether the fields come from a schema and not from inference.
+func (e *Encoding) Registered() bool { return len(e.Schemas) > 0 && !e.Schemas[0].Inferred() }
+
+// RootOf is the path at which a profile has the fields of one of the schemas.
+func (e *Encoding) RootOf(side Side, schema *Schema) Path {
+	if len(e.Schemas) > 1 {
+		return side.Root().Branch(schema.Name())
+	}
+	return side.Root()
+}

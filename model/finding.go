@@ -1,0 +1,77 @@
+package model
+
+import "math/bits"
+
+// Traits is a set of things that one value looks like, or holds.
+type Traits uint16
+
+// The personal traits come first.
+const (
+	TraitEmail Traits = 1 << iota
+	TraitPhone
+	TraitCard // the whole value is a card number
+	TraitCardInText
+	TraitIBAN
+	TraitIP
+	TraitSecret
+	// TraitNearCard is a number of a card's length that is no card. One in ten
+	// such numbers passes Luhn's check, so their share tells cards from ids.
+	TraitNearCard
+	TraitNumber
+	TraitTime
+	traitEnd
+
+	PersonalTraits = TraitNearCard - 1
+)
+
+// TraitCounts counts values by trait.
+type TraitCounts [10]int64
+
+// Add counts n values that have the traits.
+func (c *TraitCounts) Add(traits Traits, n int64) {
+	for ; traits != 0; traits &= traits - 1 {
+		c[bits.TrailingZeros16(uint16(traits))] += n
+	}
+}
+
+// Of adds up the counts of the traits.
+func (c *TraitCounts) Of(traits Traits) int64 {
+	var total int64
+	for ; traits != 0; traits &= traits - 1 {
+		total += c[bits.TrailingZeros16(uint16(traits))]
+	}
+	return total
+}
+
+// The build fails here if TraitCounts has no room for a new trait.
+var _ = [1]struct{}{}[traitEnd-1<<len(TraitCounts{})]
+
+// FindingKind classes a finding.
+type FindingKind string
+
+// Everything but FindingPersonal sets what a schema declares against what records hold.
+const (
+	FindingPersonal      FindingKind = "personal_data"
+	FindingNeverFilled   FindingKind = "never_filled"
+	FindingUndeclared    FindingKind = "undeclared"
+	FindingMixedTypes    FindingKind = "mixed_types"
+	FindingUnusedSymbols FindingKind = "unused_symbols"
+	FindingNumberAsText  FindingKind = "number_as_text"
+	FindingTimeAsText    FindingKind = "time_as_text"
+	FindingEmptyAndNull  FindingKind = "empty_and_null"
+	FindingNotFinite     FindingKind = "not_finite"
+)
+
+// Finding is something about a field that a steward should know. It never holds a value.
+type Finding struct {
+	Kind FindingKind `json:"kind"`
+	// Summary is short: for personal data, what the field looks like.
+	Summary  string `json:"summary"`
+	Evidence string `json:"evidence,omitempty"`
+	// Matched of the field's Of values bear the finding out.
+	Matched int64 `json:"matched"`
+	Of      int64 `json:"of"`
+}
+
+// IsPersonal reports whether the finding is of personal data.
+func (f Finding) IsPersonal() bool { return f.Kind == FindingPersonal }
