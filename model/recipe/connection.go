@@ -1,0 +1,135 @@
+package recipe
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"topiclens/model"
+	"topiclens/model/recipe/document"
+)
+
+// RegistryURLVariable names the registry of a connection that gives none.
+const RegistryURLVariable = "KAFKA_SCHEMAREGISTRY_URL"
+
+// Connection is how to reach a cluster that is read from.
+type Connection struct {
+	Bootstrap            string        `key:"bootstrap" default:"localhost:9092"` // host[:port], separated by commas
+	ClientTimeout        time.Duration `key:"client_timeout_seconds" default:"60" above:"0"`
+	SchemaRegistryURL    string        `key:"schema_registry_url"` // empty when there is no registry
+	SchemaRegistryConfig Properties    `key:"schema_registry_config"`
+	ConsumerConfig       Properties    `key:"consumer_config"`
+}
+
+// DecodeNode implements [document.Decoder].
+func (c *Connection) DecodeNode(r *document.Reader, n *document.Node) {
+	r.Fields(n, c)
+	c.Bootstrap = cleanBootstrap(r, n.Get("bootstrap"), c.Bootstrap)
+	c.SchemaRegistryURL = cleanRegistryURL(r, n.Get("schema_registry_url"), c.SchemaRegistryURL)
+}
+
+// ProducerConnection is how to reach a cluster that is written to.
+type ProducerConnection struct {
+	Bootstrap            string        `key:"bootstrap" default:"localhost:9092"`
+	ClientTimeout        time.Duration `key:"client_timeout_seconds" default:"60" above:"0"`
+	SchemaRegistryURL    string        `key:"schema_registry_url"`
+	SchemaRegistryConfig Properties    `key:"schema_registry_config"`
+	ProducerConfig       Properties    `key:"producer_config"`
+}
+
+// DecodeNode implements [document.Decoder].
+func (c *ProducerConnection) DecodeNode(r *document.Reader, n *document.Node) {
+	r.Fields(n, c)
+	c.Bootstrap = cleanBootstrap(r, n.Get("bootstrap"), c.Bootstrap)
+	c.SchemaRegistryURL = cleanRegistryURL(r, n.Get("schema_registry_url"), c.SchemaRegistryURL)
+	if c.SchemaRegistryURL == "" {
+		r.Failf(n.Get("schema_registry_url"), "is required to write Avro; give it, or set %s", RegistryURLVariable)
+	}
+}
+
+var hostPort = regexp.MustCompile(`^(?:[\pL\pN_.-]+|\[[\w:.%]+\]|[[:xdigit:]]*:[[:xdigit:]:]*:[[:xdigit:]]+)(?::(\d+))?$`)
+
+func cleanBootstrap(r *document.Reader, n *document.Node, list string) string {
+	brokers := strings.FieldsFunc(list, func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
+	if len(brokers) == 0 || slices.ContainsFunc(brokers, badBroker) {
+		r.Failf(n, "must be host:port, or several separated by commas, with no scheme such as PLAINTEXT://")
+	}
+	return strings.Join(brokers, ",")
+}
+
+func badBroker(address string) bool {
+	parts := hostPort.FindStringSubmatch(address)
+	if parts == nil {
+		return true
+	}
+	_, err := strconv.ParseUint(parts[1], 10, 16)
+	return parts[1] != "" && err != nil
+}
+
+// cleanRegistryURL falls back on the environment only when the key is absent,
+// so that an empty value can switch the registry off.
+func cleanRegistryURL(r *document.Reader, n *document.Node, list string) string {
+	subject := "must"
+	if n.Kind() == document.Null {
+		list, _ = r.LookupEnv(RegistryURLVariable)
+		subject = "is taken from " + RegistryURLVariable + ", which must"
+	}
+	list = strings.TrimSpace(list)
+	if list == "" {
+		return ""
+	}
+	// Confluent's clients take several addresses, separated by commas.
+	if first, _, _ := strings.Cut(list, ",http"); !hasScheme(first, "http", "https") {
+		r.Failf(n, "%s be a URL such as http://registry:8081", subject)
+	}
+	return list
+}
+
+func hasScheme(address string, schemes ...string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && slices.Contains(schemes, u.Scheme)
+}
+
+// Properties are a client's settings under librdkafka's or Confluent's names.
+// They are open-ended, so all are treated as secret.
+type Properties map[string]model.Secret
+
+// DecodeNode implements [document.Decoder].
+func (p *Properties) DecodeNode(r *document.Reader, n *document.Node) {
+	*p = Properties{}
+	p.add(r, "", n)
+}
+
+// add joins nested keys with dots, because TOML makes a table of an unquoted
+// security.protocol.
+func (p Properties) add(r *document.Reader, prefix string, n *document.Node) {
+	for _, member := range r.Members(n) {
+		switch name := prefix + member.Key(); member.Kind() {
+		case document.Null:
+		case document.Map:
+			p.add(r, name+".", member)
+		case document.List:
+			var items []string
+			r.Decode(member, &items)
+			p[name] = model.Secret(strings.Join(items, ","))
+		default:
+			p[name] = model.Secret(propertyText(name, member))
+		}
+	}
+}
+
+var credentialName = regexp.MustCompile(`(?i)password|username|secret|token$|user\.info|\.id$`)
+
+// propertyText spells yes as true and 10_000 as 10000, except in a credential,
+// which only looks like a boolean or a number.
+func propertyText(name string, n *document.Node) string {
+	if (n.Kind() == document.Bool || n.Kind() == document.Int) && !credentialName.MatchString(name) {
+		return fmt.Sprint(n.Value())
+	}
+	return n.Text()
+}

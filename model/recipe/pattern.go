@@ -1,0 +1,85 @@
+package recipe
+
+import (
+	"fmt"
+
+	"topiclens/model/recipe/document"
+)
+
+// internalTopics is denied unless the recipe gives topic_patterns.
+var internalTopics, _ = CompileRegexp(`^_.*`, true)
+
+// Pattern selects names: those that match, from their start, some Allow and no
+// Deny. The zero value selects nothing.
+type Pattern struct {
+	Allow, Deny []*Regexp
+	IgnoreCase  bool // how Allow and Deny were compiled
+}
+
+// NewPattern compiles a pattern that does not come from a file.
+func NewPattern(allow, deny []string, ignoreCase bool) (p Pattern, err error) {
+	p.IgnoreCase = ignoreCase
+	if p.Allow, err = compileAll(allow, ignoreCase); err != nil {
+		return Pattern{}, err
+	}
+	if p.Deny, err = compileAll(deny, ignoreCase); err != nil {
+		return Pattern{}, err
+	}
+	return p, nil
+}
+
+func compileAll(exprs []string, ignoreCase bool) ([]*Regexp, error) {
+	var list []*Regexp
+	for _, expr := range exprs {
+		re, err := CompileRegexp(expr, ignoreCase)
+		if err != nil {
+			return nil, fmt.Errorf("pattern %q: %w", expr, err)
+		}
+		list = append(list, re)
+	}
+	return list, nil
+}
+
+// DecodeNode implements [document.Decoder].
+func (p *Pattern) DecodeNode(r *document.Reader, n *document.Node) {
+	var block struct {
+		Allow      []*document.Node `key:"allow" default:".*"`
+		Deny       []*document.Node `key:"deny"`
+		IgnoreCase bool             `key:"ignoreCase" default:"true"`
+	}
+	r.Fields(n, &block)
+	compile := func(items []*document.Node) (list []*Regexp) {
+		for _, item := range items {
+			var expr string
+			r.Decode(item, &expr)
+			list = append(list, compileAt(r, item, expr, block.IgnoreCase))
+		}
+		return list
+	}
+	*p = Pattern{Allow: compile(block.Allow), Deny: compile(block.Deny), IgnoreCase: block.IgnoreCase}
+}
+
+// Match reports whether name is selected. A name that cannot be decided in time
+// is not; use [Pattern.Check] where leaving a name out has consequences.
+func (p Pattern) Match(name string) bool {
+	selected, _ := p.Check(name)
+	return selected
+}
+
+// Check is [Pattern.Match], but tells a name that is left out from one that
+// could not be decided. The error wraps [ErrMatchTimeout].
+func (p Pattern) Check(name string) (bool, error) {
+	if denied, err := matchAny(p.Deny, name); denied || err != nil {
+		return false, err
+	}
+	return matchAny(p.Allow, name)
+}
+
+func matchAny(list []*Regexp, name string) (bool, error) {
+	for _, re := range list {
+		if matched, err := re.Matches(name); matched || err != nil {
+			return matched, err
+		}
+	}
+	return false, nil
+}
