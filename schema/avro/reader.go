@@ -43,12 +43,6 @@ func (r *reader) length() (int64, error) {
 	return size, err
 }
 
-// sized reads bytes that follow their length.
-func (r *reader) sized() ([]byte, error) {
-	size, err := r.length()
-	return r.take(size), err
-}
-
 // blockCount reads the number of items in the next block of an array or map. A
 // negative count is followed by the block's size, for readers that skip blocks.
 func (r *reader) blockCount() (int64, error) {

@@ -37,8 +37,10 @@ func expand(root *node) (tree *model.Field, cut bool) {
 	tree = new(model.Field)
 	x.describe(tree, root, nil, 1)
 	room := model.MaxFields - root.footprint()
-	for i := 0; i < len(x.queue); i++ {
-		switch e := x.queue[i]; {
+	for len(x.queue) > 0 {
+		e := x.queue[0]
+		x.queue = x.queue[1:]
+		switch {
 		case e.recurs():
 			e.field.Recursive = true
 		case e.record.width > room || e.depth > model.MaxDepth:

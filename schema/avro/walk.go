@@ -29,12 +29,12 @@ const (
 
 // Walk implements [model.Walker]. Data is the body that follows any wire header.
 func (p *Plan) Walk(data []byte, v model.Visitor) error {
+	w := walk{reader: reader{data: data}, visitor: v, allowance: freeValues + valuesPerByte*int64(len(data))}
 	if p.root.word == "bytes" {
 		// Confluent's serializers write these with no length.
-		v.Scalar(p.root.binary(data))
+		w.binary(p.root, w.take(w.remaining()))
 		return nil
 	}
-	w := walk{reader: reader{data: data}, visitor: v, allowance: freeValues + valuesPerByte*int64(len(data))}
 	if err := w.value(p.root); err != nil {
 		return err
 	}
@@ -53,23 +53,21 @@ type walk struct {
 	allowance int64
 }
 
+// value reports one value. Scalars are read in place, because a further call
+// costs about as much as reading one.
 func (w *walk) value(n *node) error {
-	switch n.wire {
-	case wireRecord:
-		return w.record(n)
-	case wireArray, wireMap:
-		return w.collection(n)
-	case wireUnion:
-		return w.union(n)
-	default:
-		return w.scalar(n)
+	if n.size > w.remaining() {
+		return ErrTruncated
 	}
-}
-
-// scalar is the hot path. Its cases report for themselves, because merging
-// them would move every Value through memory.
-func (w *walk) scalar(n *node) error {
 	switch n.wire {
+	case wireNull:
+		w.visitor.Scalar(model.Value{})
+	case wireBoolean:
+		b := w.take(1)[0]
+		if b > 1 {
+			return ErrBoolean
+		}
+		w.visitor.Scalar(model.Value{Kind: model.KindBool, Int: int64(b)})
 	case wireInt, wireLong:
 		i, err := w.long()
 		if err != nil {
@@ -79,64 +77,52 @@ func (w *walk) scalar(n *node) error {
 			return ErrInteger
 		}
 		w.visitor.Scalar(model.Value{Kind: n.kind, Scale: n.scale, Int: i})
-	case wireBytes:
-		b, err := w.sized()
-		if err != nil {
-			return err
-		}
-		w.visitor.Scalar(n.binary(b))
-	case wireEnum:
-		i, err := w.long()
-		if err != nil {
-			return err
-		}
-		if uint64(i) >= uint64(len(n.symbols)) {
-			return ErrSymbol
-		}
-		w.visitor.Scalar(model.Enum(n.symbols[i]))
-	default:
-		return w.fixedWidth(n)
-	}
-	return nil
-}
-
-func (w *walk) fixedWidth(n *node) error {
-	if n.size > w.remaining() {
-		return ErrTruncated
-	}
-	switch b := w.take(n.size); n.wire {
-	case wireNull:
-		w.visitor.Scalar(model.Null())
-	case wireBoolean:
-		if b[0] > 1 {
-			return ErrBoolean
-		}
-		w.visitor.Scalar(model.Bool(b[0] == 1))
 	case wireFloat:
-		w.visitor.Scalar(model.Float32(math.Float32frombits(binary.LittleEndian.Uint32(b))))
+		w.visitor.Scalar(model.Float32(math.Float32frombits(binary.LittleEndian.Uint32(w.take(4)))))
 	case wireDouble:
-		w.visitor.Scalar(model.Float(math.Float64frombits(binary.LittleEndian.Uint64(b))))
-	default:
-		w.visitor.Scalar(n.binary(b))
+		w.visitor.Scalar(model.Value{Kind: model.KindFloat, Int: int64(binary.LittleEndian.Uint64(w.take(8)))})
+	case wireBytes:
+		size, err := w.length()
+		if err != nil {
+			return err
+		}
+		w.binary(n, w.take(size))
+	case wireFixed:
+		w.binary(n, w.take(n.size))
+	case wireEnum:
+		return w.enum(n)
+	case wireRecord:
+		return w.record(n)
+	case wireArray, wireMap:
+		return w.collection(n)
+	case wireUnion:
+		return w.union(n)
 	}
 	return nil
 }
 
-// binary is the value of a string, bytes or fixed.
-func (n *node) binary(b []byte) model.Value {
-	if n.kind == model.KindDecimal {
-		return decimal(b, n.scale)
+// binary reports a string, bytes or fixed. A decimal that is too long to
+// compute with stays bytes, so that the rest of its record can still be read.
+func (w *walk) binary(n *node, b []byte) {
+	if n.kind != model.KindDecimal {
+		w.visitor.Scalar(model.Value{Kind: n.kind, Bytes: b})
+	} else if v := model.Decimal(b, n.scale); len(v.Bytes) <= model.MaxNumberBytes {
+		w.visitor.Scalar(v)
+	} else {
+		w.visitor.Scalar(model.Bytes(b))
 	}
-	return model.Value{Kind: n.kind, Bytes: b}
 }
 
-// decimal leaves a number that is too long to compute with as bytes, so that
-// the rest of its record can still be read.
-func decimal(b []byte, scale int16) model.Value {
-	if v := model.Decimal(b, scale); len(v.Bytes) <= model.MaxNumberBytes {
-		return v
+func (w *walk) enum(n *node) error {
+	i, err := w.long()
+	if err != nil {
+		return err
 	}
-	return model.Bytes(b)
+	if uint64(i) >= uint64(len(n.symbols)) {
+		return ErrSymbol
+	}
+	w.visitor.Scalar(model.Enum(n.symbols[i]))
+	return nil
 }
 
 func (w *walk) union(n *node) error {
@@ -201,11 +187,11 @@ func (w *walk) block(n *node, count int64) error {
 	}
 	for range count {
 		if keyed {
-			key, err := w.sized()
+			size, err := w.length()
 			if err != nil {
 				return err
 			}
-			w.visitor.Member(key)
+			w.visitor.Member(w.take(size))
 		}
 		if err := w.value(item); err != nil {
 			return err
