@@ -36,11 +36,15 @@ func (n *note) props() model.Props {
 	return n.params.Overlay(own)
 }
 
-var metaOptions = []string{"confluent.message_meta", "confluent.field_meta", "confluent.enum_meta"}
+var (
+	metaOptions = []string{"confluent.message_meta", "confluent.field_meta", "confluent.enum_meta"}
+	// shapingOptions are the parts of the names of options that change a field's type or value.
+	shapingOptions = []string{"default", "map_entry", "features", "field_presence", "message_encoding"}
+)
 
-// takeOptions notes what an element's options say, and leaves only the standard
-// ones to the linker. Reading Confluent's from the syntax tree makes them work
-// whichever version of their file is imported, if any.
+// takeOptions notes what an element's options say, and leaves the linker only
+// those that shape a field. Reading Confluent's from the syntax tree makes them
+// work whichever version of their file is imported, if any.
 func (u *unit) takeOptions(name protoreflect.FullName, element proto.Message) {
 	outer := element.ProtoReflect()
 	holder := outer.Descriptor().Fields().ByName("options")
@@ -72,7 +76,7 @@ func (u *unit) readOption(
 ) (keep bool) {
 	parts := option.GetName()
 	name := parts[0].GetNamePart()
-	known := name == "default" || standard.ByName(protoreflect.Name(name)) != nil
+	known := name == "default" || name == "json_name" || standard.ByName(protoreflect.Name(name)) != nil
 	if parts[0].GetIsExtension() {
 		known = u.resolve(from, name)
 	}
@@ -91,7 +95,9 @@ func (u *unit) readOption(
 			n.readMeta(field.Name.Value(), field.Val)
 		}
 	}
-	return known && !slices.ContainsFunc(parts, (*descriptorpb.UninterpretedOption_NamePart).GetIsExtension)
+	return !slices.ContainsFunc(parts, func(part *descriptorpb.UninterpretedOption_NamePart) bool {
+		return part.GetIsExtension() || !slices.Contains(shapingOptions, part.GetNamePart())
+	})
 }
 
 // readMeta reads one field of a confluent.Meta.

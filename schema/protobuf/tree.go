@@ -36,8 +36,10 @@ func growTrees(roots []*Message) []*model.Field {
 	for i, root := range roots {
 		trees[i] = g.message(root, nil, 0)
 	}
-	for i := 0; i < len(g.queue); i++ {
-		g.expand(g.queue[i])
+	for len(g.queue) > 0 {
+		next := g.queue[0]
+		g.queue = g.queue[1:]
+		g.expand(next)
 	}
 	return trees
 }

@@ -113,6 +113,8 @@ func (c *cursor) payload(number protowire.Number, wire protowire.Type, depth int
 	}
 }
 
+// group has to read every field to find the end, since a group has no length.
+// A byte is thus read once for each group around it, which the depth limit bounds.
 func (c *cursor) group(opened protowire.Number, depth int) (end int, err error) {
 	if depth > model.MaxDepth {
 		return 0, model.ErrTooDeep
