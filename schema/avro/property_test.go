@@ -60,7 +60,7 @@ func TestWalkRefusesWhatGoavroRefuses(t *testing.T) {
 		if compile(t, typ.schema).Walk(data, walktest.Discard{}) != nil {
 			return
 		}
-		if _, rest, err := codec.NativeFromBinary(data); len(rest) > 0 || err != nil && !beyondGoavro(err) {
+		if _, rest, err := codec.NativeFromBinary(data); (err != nil || len(rest) > 0) && !beyondGoavro(err) {
 			rt.Fatalf("%s, %x: goavro leaves %x: %v", typ.schema, data, rest, err)
 		}
 	})
@@ -68,7 +68,7 @@ func TestWalkRefusesWhatGoavroRefuses(t *testing.T) {
 
 // beyondGoavro picks out its refusals of bodies that the specification allows.
 func beyondGoavro(err error) bool {
-	return strings.Contains(err.Error(), "duplicate key") || strings.Contains(err.Error(), "MaxBlockCount")
+	return err != nil && (strings.Contains(err.Error(), "duplicate key") || strings.Contains(err.Error(), "MaxBlockCount"))
 }
 
 func sameValue(a, b model.Value) bool {
