@@ -109,19 +109,24 @@ func (p *Properties) DecodeNode(r *document.Reader, n *document.Node) {
 // security.protocol.
 func (p Properties) add(r *document.Reader, prefix string, n *document.Node) {
 	for _, member := range r.Members(n) {
-		switch name := prefix + member.Key(); member.Kind() {
-		case document.Null:
-		case document.Map:
+		switch name, kind := prefix+member.Key(), member.Kind(); {
+		case kind == document.Null:
+			r.Warnf(member, "has no value, so it is left out; put quotes around one that starts with # or &")
+		case kind == document.Map && slices.ContainsFunc(member.Children(), hasValue):
 			p.add(r, name+".", member)
-		case document.List:
+		case kind == document.List && !credentialName.MatchString(name):
 			var items []string
 			r.Decode(member, &items)
 			p[name] = model.Secret(strings.Join(items, ","))
+		case kind == document.Map, kind == document.List:
+			r.Failf(member, "must be text; put quotes around a value that starts with { or [")
 		default:
 			p[name] = model.Secret(propertyText(name, member))
 		}
 	}
 }
+
+func hasValue(n *document.Node) bool { return n.Kind() != document.Null }
 
 var credentialName = regexp.MustCompile(`(?i)password|username|secret|token$|user\.info|\.id$`)
 

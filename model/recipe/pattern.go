@@ -57,6 +57,11 @@ func (p *Pattern) DecodeNode(r *document.Reader, n *document.Node) {
 		return list
 	}
 	*p = Pattern{Allow: compile(block.Allow), Deny: compile(block.Deny), IgnoreCase: block.IgnoreCase}
+	for _, item := range block.Deny {
+		if item.Text() == "" {
+			r.Warnf(item, "is empty, so it denies every name")
+		}
+	}
 }
 
 // Match reports whether name is selected. A name that cannot be decided in time

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"time"
 
+	"topiclens/model"
 	"topiclens/model/recipe/document"
 )
 
@@ -15,7 +16,7 @@ type Profiling struct {
 	Enabled          bool            `key:"enabled"`
 	OperationConfig  OperationConfig `key:"operation_config"`
 	SampleSize       int             `key:"sample_size" default:"200" min:"1"`
-	SamplingStrategy string          `key:"sampling_strategy" default:"latest" oneof:"latest random stratified full"`
+	SamplingStrategy model.Strategy  `key:"sampling_strategy" default:"latest" oneof:"latest random stratified full"`
 	MaxSampleTime    time.Duration   `key:"max_sample_time_seconds" default:"60" above:"0"`
 	BatchSize        int             `key:"batch_size" default:"100" min:"1"`
 	MaxWorkers       int             `key:"max_workers" min:"1"` // by default, five for each CPU

@@ -19,7 +19,7 @@ var (
 	// Client properties are open-ended, so there the rule is turned round: only
 	// what is known to be harmless is shown.
 	propertyBlock = regexp.MustCompile(`^(consumer|producer|schema_registry)_config$`)
-	plainProperty = regexp.MustCompile(`(^|\.)(protocol|mechanisms?|method|location|algorithm|reset|level|ms|bytes|oauth_cb)$|^(group|client)\.id$`)
+	plainProperty = regexp.MustCompile(`(^|\.)(protocol|mechanisms?|method|location|algorithm|reset|level|ms|bytes)$|^(group|client)\.id$`)
 
 	soleVariable = regexp.MustCompile(`^\$\{\w+\}$`)
 	secretText   = regexp.MustCompile(`(?i)PRIVATE KEY|LoginModule|(password|secret|token|accesskey)\s*=`)

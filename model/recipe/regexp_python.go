@@ -14,10 +14,10 @@ const maxPatternBytes = 64 << 10
 
 // pythonToken splits a pattern into the pieces that matter for translation.
 var pythonToken = regexp.MustCompile(`(?s)^(?:` + strings.Join([]string{
-	`\\(?:U[[:xdigit:]]{8}|u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|\d{1,3}|.)`,          // an escape
-	`\[\^?\]?(?:\\.|[^\]\\])*\]`,                                                  // a set
-	`\(\?(?:P?<\w+>|P=\w+\)|\(\w+\)|#[^)]*\)|[a-zA-Z]*(?:-[a-z]+)?[:)]|<?[=!]|>)`, // a (? form
-	`(?:[*+?]|\{(?:\d+|\d*,\d*)\})[?+]?`,                                          // a repeat
+	`\\(?:U[[:xdigit:]]{8}|u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|\d{1,3}|.)`,           // an escape
+	`\[\^?\]?(?:\\.|[^\]\\])*\]`,                                                   // a set
+	`\(\?(?:P?<\w+>|P=\w+\)|\(\w+\)|#[^)]*\)?|[a-zA-Z]*(?:-[a-z]+)?[:)]|<?[=!]|>)`, // a (? form
+	`(?:[*+?]|\{(?:\d+|\d*,\d*)\})[?+]?`,                                           // a repeat
 	`.`,
 }, "|") + `)`)
 
@@ -53,6 +53,7 @@ func translatePython(expr string) (translated string, names map[string]int, err 
 
 func (t *translator) add(token string) error {
 	switch first := token[0]; {
+	case t.verbose && strings.Trim(token, " \t\n") == "":
 	case token == "[":
 		return errors.New("a [ is not closed")
 	case first == '(':
@@ -86,6 +87,9 @@ func (t *translator) addGroup(token string) error {
 	name := strings.Trim(strings.TrimPrefix(token, "(?P"), "(?<=>)")
 	switch {
 	case strings.HasPrefix(token, "(?#"):
+		if !strings.HasSuffix(token, ")") {
+			return errors.New("a (?# comment is not closed")
+		}
 	case strings.HasPrefix(token, "(?P="):
 		number, ok := t.names[name]
 		if !ok {

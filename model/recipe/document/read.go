@@ -82,7 +82,7 @@ func (b *builder) build(data []byte, parse parseFunc) (*Node, error) {
 	root := &Node{file: b.file, line: 1}
 	if strings.TrimSpace(b.text) != "" {
 		if err := parse(b, root); err != nil {
-			return nil, err
+			return nil, b.blamePaste(err)
 		}
 	}
 	switch root.kind {
@@ -93,6 +93,26 @@ func (b *builder) build(data []byte, parse parseFunc) (*Node, error) {
 	default:
 		return nil, faultAt(root.line, "the file must be a block of keys and values")
 	}
+}
+
+// blamePaste explains a syntax error by what copying from a web page leaves
+// behind, which the parsers' own messages do not name. They may be a line out.
+func (b *builder) blamePaste(err error) error {
+	fault, _ := errors.AsType[Fault](err)
+	number := 0
+	for line := range strings.Lines(b.text) {
+		number++
+		near := number >= fault.Line-1 && number <= fault.Line+1
+		switch {
+		case strings.HasPrefix(line, "```"):
+			return faultAt(number, "this is a Markdown fence; remove the lines that start with ```")
+		case near && strings.ContainsRune(line, '\u00a0'):
+			return faultAt(number, "this line holds a no-break space; retype its spaces")
+		case near && strings.ContainsAny(line, "“”"):
+			return faultAt(number, "this line holds curly quotes; retype them as plain ones")
+		}
+	}
+	return err
 }
 
 // member adds an empty node to a map, and warns if it replaces another.

@@ -3,6 +3,7 @@ package document
 import (
 	"errors"
 	"regexp"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -28,6 +29,9 @@ func (b *builder) parseTOML(root *Node) error {
 	}
 	if syntax, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
 		line := b.lineAt(cap(data) - cap(syntax.Highlight))
+		if strings.Contains(syntax.Message, "nested more than") {
+			return tooDeep(line)
+		}
 		problem := tomlEcho.ReplaceAllString(syntax.Message, "")
 		return faultAt(line, "invalid TOML: %s; check this line's quotes and brackets", problem)
 	}

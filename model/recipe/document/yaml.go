@@ -38,6 +38,9 @@ func (b *builder) fromYAML(n *Node, from *yaml.Node, depth int) error {
 		return tooDeep(n.line)
 	}
 	from = dealias(from)
+	if b.bytes += len(n.key) + len(from.Value); b.bytes > 2*MaxBytes {
+		return faultAt(n.line, "aliases repeat more than %d MiB of text; shorten the file", 2*MaxBytes>>20)
+	}
 	switch from.Kind {
 	case yaml.MappingNode:
 		n.kind = Map
@@ -106,14 +109,16 @@ func (b *builder) merge(n *Node, value *yaml.Node, depth int) error {
 	return nil
 }
 
+// curlyQuoted is valid YAML, but the quotes would become part of the value.
+var curlyQuoted = regexp.MustCompile(`^[“‘].*[”’]$`)
+
 func (b *builder) fromYAMLScalar(n *Node, from *yaml.Node) error {
-	if b.bytes += len(from.Value); b.bytes > 2*MaxBytes {
-		return faultAt(n.line, "aliases repeat more than %d MiB of text; shorten the file", 2*MaxBytes>>20)
-	}
 	tagged := from.Style&yaml.TaggedStyle != 0
 	switch {
 	case tagged && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null"}, from.Tag):
 		return faultAt(from.Line, "unknown YAML tag; put quotes around a value that starts with !")
+	case from.Style == 0 && curlyQuoted.MatchString(from.Value):
+		return faultAt(from.Line, "this value is in curly quotes; retype them as plain ones")
 	case from.Style == 0, tagged && from.Tag != "!!str":
 		n.setScalar(from.Value, resolveYAML11(from.Value))
 	default:
@@ -132,6 +137,7 @@ func dealias(n *yaml.Node) *yaml.Node {
 var (
 	yamlProblem  = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 	yamlNoAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	yamlStrayTab = regexp.MustCompile(`tab character|cannot start any token`)
 	tabIndent    = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
 )
 
@@ -151,7 +157,7 @@ func (b *builder) yamlFault(err error) error {
 	if strings.Contains(problem, "exceeded max depth") {
 		return tooDeep(line)
 	}
-	if at := tabIndent.FindStringIndex(b.text); at != nil {
+	if at := tabIndent.FindStringIndex(b.text); at != nil && yamlStrayTab.MatchString(problem) {
 		return faultAt(b.lineAt(at[0]), "a tab indents this line; YAML needs spaces")
 	}
 	if strings.Contains(problem, "unknown escape") {
