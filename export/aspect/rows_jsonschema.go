@@ -3,6 +3,7 @@ package aspect
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strconv"
 
 	"topiclens/model"
@@ -21,64 +22,51 @@ func jsonSchemaRows(schema *model.Schema, at origin) []row {
 	if outline == nil {
 		return nil
 	}
-	r := &jsonRenderer{outline: outline, key: at.key}
-	r.render(r.node(jsonschema.RootID), jsonSite{path: at.prefix, cursor: newJSONCursor(schema.Root, at.root)})
-	return r.rows
+	root := jsonSite{path: at.prefix, cursor: newJSONCursor(schema.Root, at.root)}
+	render := func(depth int) *jsonRenderer {
+		r := &jsonRenderer{outline: outline, key: at.key, depth: depth, nodes: map[jsonschema.ID]jsonNode{}}
+		r.render(r.node(jsonschema.RootID), root)
+		return r
+	}
+	all := render(model.MaxDepth)
+	if !all.full() {
+		return all.rows
+	}
+	// Keep the most levels that fit, so that no shallow field is lost to a deep one.
+	levels := sort.Search(all.deepest, func(levels int) bool { return render(levels + 1).full() })
+	return render(max(1, levels)).rows
 }
+
+// jsonBudget bounds the work and the text of one rendering, roughly in bytes. A
+// short schema can repeat a long description at every one of its rows.
+const (
+	jsonBudget   = 2048 * model.MaxFields
+	jsonStepCost = 128
+)
 
 type jsonRenderer struct {
 	outline jsonschema.Outline
 	key     bool
-	rows    []row
+	nodes   map[jsonschema.ID]jsonNode
+	// depth is how many containers may be open at once, and deepest how many were.
+	depth, deepest int
+	rows           []row
+	spent          int
 	// trail holds the containers between the root and the node being rendered.
 	trail []jsonStep
-	// visits counts nodes and not rows, since a union at the root has none.
-	visits int
 }
+
+func (r *jsonRenderer) full() bool { return len(r.rows) >= model.MaxFields || r.spent > jsonBudget }
 
 type jsonStep struct {
 	identity    jsonIdentity
 	kind, token string
 }
 
-// jsonSite is where a node stands. A union or a map adds a type token to the
-// site that it stands at, where a record or an array starts a new one.
-type jsonSite struct {
-	// path ends with the tokens so far. The name follows the last of them.
-	path, name string
-	// named is false until the path has left the root.
-	named    bool
-	required bool
-	// token, if set, is what a union calls this member.
-	token string
-	// wrapper is the type of the outermost union or map at this site, which
-	// every row inside it takes. Only a map also imposes its native type.
-	wrapper *FieldType
-	native  string
-	// props are those of a map, which has no row of its own.
-	props  model.Props
-	cursor jsonCursor
-}
-
-func (s jsonSite) with(token string) jsonSite {
-	s.path += ".[type=" + token + "]"
-	s.token = ""
-	return s
-}
-
-func (s jsonSite) fieldPath() string {
-	if s.name == "" {
-		return s.path
-	}
-	return s.path + "." + s.name
-}
-
-func (s jsonSite) child(name string, cursor jsonCursor) jsonSite {
-	return jsonSite{path: s.fieldPath(), name: name, named: true, cursor: cursor}
-}
-
 func (r *jsonRenderer) render(n jsonNode, at jsonSite) {
-	r.visits++
+	if r.full() {
+		return
+	}
 	kind := n.kind()
 	token := cmp.Or(at.token, n.token())
 	if kind != "union" {
@@ -102,6 +90,7 @@ func (r *jsonRenderer) container(n jsonNode, at jsonSite, step jsonStep) {
 		return
 	}
 	r.trail = append(r.trail, step)
+	r.deepest = max(r.deepest, len(r.trail))
 	switch step.kind {
 	case "object":
 		r.record(n, at.with(step.token))
@@ -134,21 +123,22 @@ func (r *jsonRenderer) recurrence(step jsonStep) (token string, found bool) {
 	return "", false
 }
 
-// enters reports whether the rows go on into the container at a site. Past the
-// limits every open container is still finished, so no shallow field is lost.
-func (r *jsonRenderer) enters(at jsonSite) bool {
-	return r.visits < 2*model.MaxFields && len(r.trail) <= model.MaxDepth && !at.cursor.cut()
-}
+// enters reports whether the rows go on into the innermost container.
+func (r *jsonRenderer) enters() bool { return len(r.trail) <= r.depth }
 
 func (r *jsonRenderer) record(n jsonNode, at jsonSite) {
 	if at.named {
 		r.emit(n, at, "Record", n.token())
 	}
-	if !r.enters(at) {
+	if !r.enters() {
 		return
 	}
 	properties, required := n.properties()
+	r.spent += jsonStepCost * (len(properties) + len(required))
 	for _, property := range properties {
+		if r.full() {
+			return
+		}
 		member := at.child(property.Name, at.cursor.member(property.Name))
 		member.required = required[property.Name]
 		r.render(r.node(property.Schema), member)
@@ -157,7 +147,7 @@ func (r *jsonRenderer) record(n jsonNode, at jsonSite) {
 
 func (r *jsonRenderer) array(n jsonNode, at jsonSite) {
 	r.emit(n, at, "Array", n.token())
-	if !r.enters(at) {
+	if !r.enters() {
 		return
 	}
 	item := jsonTypeNode("string") // what DataHub assumes of items that are not described
@@ -174,11 +164,11 @@ func (r *jsonRenderer) mapping(n jsonNode, at jsonSite) {
 		at.wrapper = new(fieldType("Map", TypeDetail{KeyType: "string", ValueType: value.token()}))
 		at.native = "map(str," + value.token() + ")"
 	}
-	if len(r.trail) > model.MaxDepth {
+	if !r.enters() {
 		r.emit(n, at, "Map", "map")
 		return
 	}
-	at.props = n.props.Overlay(at.props)
+	at.props = r.overlay(n.props, at.props)
 	at.cursor = at.cursor.values().alternative(n.Values)
 	r.render(value, at)
 }
@@ -186,7 +176,7 @@ func (r *jsonRenderer) mapping(n jsonNode, at jsonSite) {
 func (r *jsonRenderer) union(n jsonNode, at jsonSite) {
 	keyword, members := r.members(n)
 	at.token = ""
-	if !at.named && len(members) == 1 && r.enters(at) {
+	if !at.named && len(members) == 1 && r.enters() {
 		r.render(members[0].inherit(n), at)
 		return
 	}
@@ -194,12 +184,15 @@ func (r *jsonRenderer) union(n jsonNode, at jsonSite) {
 	if at.named {
 		r.emit(n, at, "Union", "").NativeDataType = "union(" + keyword + ")"
 	}
-	if !r.enters(at) {
+	if !r.enters() {
 		return
 	}
 	// Where the tree has one type for several alternatives, its statistics are the union's alone.
 	shared := keyword != "allOf" && !at.cursor.branches() && jsonNonNull(members) > 1
 	for i, member := range members {
+		if r.full() {
+			return
+		}
 		site := at
 		site.props, site.cursor = nil, at.cursor.alternative(member.written)
 		site.cursor.owner, site.cursor.hidden = nil, site.cursor.hidden || shared
@@ -220,23 +213,28 @@ func (r *jsonRenderer) emit(n jsonNode, at jsonSite, typeName, native string) *r
 		SchemaField: SchemaField{
 			FieldPath:      at.fieldPath(),
 			Nullable:       n.nullable(),
-			Description:    new(n.description()),
+			Description:    new(n.description),
 			Type:           fieldType(typeName, TypeDetail{}),
 			NativeDataType: cmp.Or(at.native, native),
 			IsPartOfKey:    r.key,
 			JSONProps:      n.jsonProps(at.required),
 		},
-		props: n.props,
+		props: r.overlay(n.props, at.props),
 	}
 	if at.wrapper != nil {
 		added.Type = *at.wrapper
 	}
-	if len(at.props) > 0 {
-		added.props = n.props.Overlay(at.props)
-	}
 	added.place, added.values, added.unprofiled = at.cursor.places()
+	r.spent += len(added.FieldPath)
 	r.rows = append(r.rows, added)
 	return &r.rows[len(r.rows)-1]
+}
+
+func (r *jsonRenderer) overlay(below, top model.Props) model.Props {
+	if r.spent += len(below) * len(top); len(top) == 0 || r.full() {
+		return below
+	}
+	return below.Overlay(top)
 }
 
 var jsonContainerTypes = map[string]string{"object": "Record", "array": "Array", "map": "Map", "union": "Union"}

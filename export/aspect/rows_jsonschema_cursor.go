@@ -40,8 +40,6 @@ func (c jsonCursor) at(kind model.Kind) bool { return c.field != nil && c.field.
 
 func (c jsonCursor) branches() bool { return c.at(model.KindUnion) }
 
-func (c jsonCursor) cut() bool { return c.field != nil && c.field.Cut }
-
 // move goes to a child of the field. A nil child loses the cursor.
 func (c jsonCursor) move(child *model.Field) jsonCursor {
 	if child == nil {

@@ -17,8 +17,9 @@ type jsonNode struct {
 	// written is the declaration before its $ref is followed, and id the one after.
 	written, id jsonschema.ID
 	// types are the words of the type keyword, and listed says that they are in a list.
-	types  []string
-	listed bool
+	types       []string
+	listed      bool
+	description string
 	// props alone include what stands beside the $ref, where tags are often put.
 	props model.Props
 	// unions are those that the node is a member of, outermost first. It has
@@ -27,12 +28,26 @@ type jsonNode struct {
 }
 
 func (r *jsonRenderer) node(written jsonschema.ID) jsonNode {
+	n, known := r.nodes[written]
+	if !known {
+		n = r.read(written)
+		r.nodes[written] = n
+	}
+	r.spent += jsonStepCost
+	for _, keyword := range n.Keywords {
+		r.spent += len(keyword.Value)
+	}
+	return n
+}
+
+func (r *jsonRenderer) read(written jsonschema.ID) jsonNode {
 	id := r.outline.Follow(written)
 	n := jsonNode{Declaration: r.outline[id], written: written, id: id, props: r.outline[id].Props}
-	if beside := r.outline[written].Props; written != id && len(beside) > 0 {
-		n.props = n.props.Overlay(beside)
+	if written != id {
+		n.props = r.overlay(n.props, r.outline[written].Props)
 	}
 	n.types = n.Keywords.Strings("type")
+	n.description = n.describe()
 	n.listed = len(n.types) > 0 && n.Keywords.Get("type")[0] == '['
 	return n
 }
@@ -59,6 +74,9 @@ func (r *jsonRenderer) members(n jsonNode) (keyword string, members []jsonNode) 
 		keyword, ids = "anyOf", n.AnyOf
 	}
 	for _, id := range ids {
+		if r.full() {
+			break
+		}
 		members = append(members, r.node(id))
 	}
 	return keyword, members
@@ -196,7 +214,7 @@ func (n jsonNode) formatSuffix() string {
 
 func (n jsonNode) nullable() bool { return n.listed && slices.Contains(n.types, "null") }
 
-func (n jsonNode) description() string {
+func (n jsonNode) describe() string {
 	text := n.keyword("description")
 	if !n.has("description") && n.has("const") {
 		text = "Const value: " + n.keyword("const")

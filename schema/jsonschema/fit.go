@@ -40,16 +40,11 @@ func (f fit) plausible() bool {
 	return f.confirmed > 0 || f.contradicted == 0 && (f.faults == 0 || f.declared > 0)
 }
 
-func chooseObject(d *jx.Decoder, candidates []*branch) *branch {
-	best, _ := bestObject(d, candidates)
-	return best
-}
-
 var tallies = sync.Pool{New: func() any { return new([]fit) }}
 
 // bestObject consumes an object and returns the plausible candidate that it fits
 // best, the first among equals. Without one, the fit is worse than any other.
-func bestObject(d *jx.Decoder, candidates []*branch) (*branch, fit) {
+func bestObject(d *jx.Decoder, candidates []*branch) (*branch, fit, error) {
 	tally := tallies.Get().(*[]fit)
 	defer tallies.Put(tally)
 	fits := slices.Grow((*tally)[:0], len(candidates))
@@ -57,15 +52,9 @@ func bestObject(d *jx.Decoder, candidates []*branch) (*branch, fit) {
 		fits = append(fits, fit{faults: len(b.required)})
 	}
 	*tally = fits
-
-	members, err := d.ObjIter()
-	for err == nil && members.Next() {
-		key, token, text := members.Key(), d.Next(), scalarText(d)
-		for i, b := range candidates {
-			fits[i].count(b, key, token, text)
-		}
+	if err := countMembers(d, candidates, fits); err != nil {
+		return nil, fit{}, err
 	}
-
 	var best *branch
 	bestFit := fit{contradicted: math.MaxInt}
 	for i, f := range fits {
@@ -74,7 +63,25 @@ func bestObject(d *jx.Decoder, candidates []*branch) (*branch, fit) {
 			best, bestFit = candidates[i], f
 		}
 	}
-	return best, bestFit
+	return best, bestFit, nil
+}
+
+func countMembers(d *jx.Decoder, candidates []*branch, fits []fit) error {
+	members, err := d.ObjIter()
+	if err != nil {
+		return err
+	}
+	for members.Next() {
+		token := d.Next()
+		text, err := readSymbol(d)
+		if err != nil {
+			return err
+		}
+		for i, b := range candidates {
+			fits[i].count(b, members.Key(), token, text)
+		}
+	}
+	return members.Err()
 }
 
 // count weighs one member of the object for or against b.

@@ -51,7 +51,7 @@ func (p *parser) load(source *model.SchemaSource, address *url.URL) (*document, 
 			p.problems.addf("reference %q cannot be read: %v", ref.Name, err)
 			continue
 		}
-		p.name(target.top.root.id, ref.Name)
+		p.nameDocument(target.top.root.id, ref.Name)
 		p.register(doc, ref.Name, address, target.top)
 	}
 	return doc, nil

@@ -3,6 +3,7 @@ package jsonschema
 import (
 	"cmp"
 	"net/url"
+	"path"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -98,8 +99,7 @@ func (l *library) register(doc *document, name string, address *url.URL, target 
 // that its keywords lie in.
 func (l *library) identify(e *element, in *resource) *resource {
 	name, anchor, _ := strings.Cut(cmp.Or(e.get("$id").text(), e.get("id").text()), "#")
-	if name != "" {
-		address := join(in.address, name)
+	if address := in.addressOf(name); address != nil {
 		if e != in.root {
 			in = &resource{doc: in.doc, root: e, anchors: map[string]*element{}}
 			l.embedded[e] = in
@@ -113,6 +113,20 @@ func (l *library) identify(e *element, in *resource) *resource {
 		}
 	}
 	return in
+}
+
+// maxAddress bounds the work of resolving each reference against an $id.
+const maxAddress = 2048
+
+// addressOf resolves an $id that lies in r. It is nil if the id starts no resource.
+func (r *resource) addressOf(id string) *url.URL {
+	if id == "" {
+		return nil
+	}
+	if address := join(r.address, id); len(address.String()) <= maxAddress {
+		return address
+	}
+	return nil
 }
 
 // readLink reports whether the keyword is a reference. A dynamic one is taken
@@ -133,8 +147,9 @@ func (l *library) readLink(d *Declaration, keyword string, value *element, in *r
 
 func (p *parser) resolveLinks() {
 	// A target under an unknown keyword is read only now, and can add links.
-	for i := 0; i < len(p.links); i++ {
-		link := p.links[i]
+	for len(p.links) > 0 {
+		link := p.links[0]
+		p.links = p.links[1:]
 		name, fragment, _ := strings.Cut(link.ref, "#")
 		target, in := p.find(link.in, name, fragment)
 		if target == nil || !target.isSchema() {
@@ -145,15 +160,27 @@ func (p *parser) resolveLinks() {
 		p.name(target.id, fragment[strings.LastIndexByte(fragment, '/')+1:])
 	}
 	for id, d := range p.outline {
-		if d.Ref != 0 && p.outline.Follow(ID(id)) == 0 {
+		if d.Ref == 0 {
+			continue
+		}
+		if end := p.outline.Follow(ID(id)); end != 0 {
+			p.name(end, d.Name) // an alias names a target that has no name of its own
+		} else {
 			p.problems.addf("a $ref leads only to other references, and allows any value")
-			return
 		}
 	}
 }
 
 func (p *parser) name(id ID, name string) {
 	p.outline[id].Name = cmp.Or(p.outline[id].Name, name)
+}
+
+// nameDocument names the root of a reference. A field takes only the stem of
+// that name, since the last part of a dotted type name is what readers see.
+func (p *parser) nameDocument(id ID, name string) {
+	p.name(id, name)
+	stem := strings.TrimSuffix(strings.TrimSuffix(path.Base(name), ".json"), ".schema")
+	p.outline[id].title = cmp.Or(p.outline[id].title, stem)
 }
 
 // find returns the element that a reference means and the resource it lies in, or nil.

@@ -22,8 +22,10 @@ type unroller struct {
 func unroll(s *slot, problems *warnings) *model.Field {
 	u := &unroller{}
 	root := u.slot("", s, nil)
-	for i := 0; i < len(u.queue); i++ {
-		switch g := u.queue[i]; {
+	for len(u.queue) > 0 {
+		g := u.queue[0]
+		u.queue = u.queue[1:]
+		switch {
 		case g.recurs():
 			g.field.Recursive = true
 		case g.depth >= model.MaxDepth:
