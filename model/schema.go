@@ -11,6 +11,8 @@ const (
 	FormatJSON       Format = "json"
 	FormatText       Format = "text"
 	FormatBytes      Format = "bytes"
+	// FormatFramed is records that name a schema with which they could not be read.
+	FormatFramed Format = "framed"
 	// FormatGlue is AWS Glue's framing, which is recognised but not decoded.
 	FormatGlue Format = "glue"
 )
@@ -54,6 +56,8 @@ type Schema struct {
 	ID      int
 	Subject string
 	Version int
+	// Deleted is set when only soft-deleted versions hold the schema.
+	Deleted bool
 	// Text is as the registry serves it, and empty for an inferred schema.
 	Text string
 	// Root is the type of the records, or nil if the text does not parse.

@@ -1,0 +1,192 @@
+package schema
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"topiclens/model"
+	"topiclens/schema/jsondoc"
+)
+
+// Overrides replace what a decoder would find out by itself.
+type Overrides struct {
+	// Format, if set, is taken for every value.
+	Format model.Format
+	// Writer, if set, wrote every value that has no schema id in the registry.
+	Writer *Writer
+	// IDBytes is the width of a schema id, 4 or 8; 0 tells them apart by trying.
+	IDBytes int
+}
+
+// DecoderConfig describes one side of one topic.
+type DecoderConfig struct {
+	Topic string
+	Side  model.Side
+	// Subjects hold the topic's schemas as found by name. They give the context
+	// of its ids, and spare a request for each of their own.
+	Subjects []*Writer
+	// Format is what an earlier decoder learned, if anything.
+	Format    model.Format
+	Overrides Overrides
+}
+
+// Decoder opens the keys or the values of one topic. It settles on the topic's
+// format once, from its first records, and holds every record to that; so a
+// broken record is a failure, and a counter that starts with a zero is not. It
+// is safe for concurrent use.
+type Decoder struct {
+	DecoderConfig
+	writers *writers
+	format  atomic.Pointer[model.Format]
+}
+
+// Decoder makes the decoder of one side of a topic.
+func (c *Catalog) Decoder(config DecoderConfig) *Decoder {
+	d := &Decoder{DecoderConfig: config, writers: newWriters(c, config)}
+	switch {
+	case config.Overrides.Format != "":
+		d.format.Store(&config.Overrides.Format)
+	case config.Overrides.Writer != nil:
+		d.format.Store(&config.Overrides.Writer.Schema.Format)
+	case config.Format != "":
+		d.format.Store(&config.Format)
+	}
+	return d
+}
+
+// Learned is the topic's format, or empty while no record has shown it.
+func (d *Decoder) Learned() model.Format {
+	if format := d.format.Load(); format != nil {
+		return *format
+	}
+	return ""
+}
+
+var (
+	errNoID    = errors.New("no schema id in front; if it has none, give --schema FILE")
+	errNotJSON = errors.New("not JSON")
+)
+
+// Open finds how to walk one record.
+func (d *Decoder) Open(ctx context.Context, r *model.Record) model.Payload {
+	data := d.Side.Of(r)
+	if data == nil {
+		return model.Payload{}
+	}
+	format := d.Learned()
+	if format == "" {
+		format = d.sniff(ctx, r)
+	}
+	if len(r.Headers) > 0 && d.Overrides.Format != model.FormatText && d.Overrides.Format != model.FormatBytes {
+		if f, ok := frameInHeaders(r, d.Side); ok {
+			return d.openFrame(ctx, f)
+		}
+	}
+	switch {
+	case d.Overrides.Writer != nil:
+		return d.openWithFile(ctx, data)
+	case len(data) == 0:
+		return model.Payload{Err: model.ErrEmpty}
+	case format == model.FormatBytes:
+		return model.Payload{Walker: rawBytes{}, Body: data}
+	case format == model.FormatText:
+		return d.openText(ctx, data)
+	}
+	if f, ok := frameInPrefix(data, d.Overrides.IDBytes); ok {
+		return d.openFrame(ctx, f)
+	}
+	return d.openUnframed(data, format)
+}
+
+func (d *Decoder) openFrame(ctx context.Context, f frame) model.Payload {
+	w, err := d.writers.find(ctx, f.id)
+	switch {
+	case err == nil:
+		return f.open(w)
+	case startsLikeJSON(f.body) && decodes(model.Payload{Walker: jsondoc.Walker{}, Body: f.body}):
+		// JSON can be read without its schema.
+		return model.Payload{Walker: jsondoc.Walker{}, Body: f.body}
+	default:
+		return model.Payload{Err: err}
+	}
+}
+
+// openText reads text, though a topic that moved on to a schema still gets its records decoded.
+func (d *Decoder) openText(ctx context.Context, data []byte) model.Payload {
+	if f, ok := frameInPrefix(data, d.Overrides.IDBytes); ok && d.Overrides.Format == "" {
+		if payload := d.openFrame(ctx, f); decodes(payload) {
+			return payload
+		}
+	}
+	return model.Payload{Walker: rawText{}, Body: data}
+}
+
+// openWithFile prefers the schema that a record names. Failing that it uses the
+// user's file, on the whole record or else on what follows a prefix.
+func (d *Decoder) openWithFile(ctx context.Context, data []byte) model.Payload {
+	w := d.Overrides.Writer
+	whole := model.Payload{Schema: w.Schema, Walker: w.walker, Body: data}
+	if isGlue(data) && data[1] == 0 && !decodes(whole) {
+		whole.Body = data[glueHeaderBytes:]
+	}
+	f, framed := frameInPrefix(data, d.Overrides.IDBytes)
+	if !framed || decodes(whole) {
+		return whole
+	}
+	if named := d.openFrame(ctx, f); named.Schema != nil {
+		return named
+	}
+	return f.open(w)
+}
+
+func (d *Decoder) openUnframed(data []byte, format model.Format) model.Payload {
+	switch {
+	case data[0] == magicID:
+		return model.Payload{Err: shortFrame[min(len(data), len(shortFrame)-1)]}
+	case isGlue(data):
+		return model.Payload{Err: glueError(data)}
+	case len(d.Subjects) == 1 && d.Subjects[0].Schema.Format == model.FormatJSONSchema && d.Subjects[0].walker != nil && startsLikeJSON(data):
+		// JSON describes itself, so the topic's schema cannot misread it.
+		return model.Payload{Schema: d.Subjects[0].Schema, Walker: d.Subjects[0].walker, Body: data}
+	case startsLikeJSON(data), d.Overrides.Format == model.FormatJSON:
+		return model.Payload{Walker: jsondoc.Walker{}, Body: data}
+	case format != model.FormatJSON:
+		return model.Payload{Err: errNoID}
+	case decodes(model.Payload{Walker: jsondoc.Walker{}, Body: data}):
+		return model.Payload{Walker: jsondoc.Walker{}, Body: data}
+	default:
+		return model.Payload{Err: errNotJSON}
+	}
+}
+
+var shortFrame = func() (errs [9]error) {
+	for size := range errs {
+		errs[size] = fmt.Errorf("%d-byte frame", size)
+	}
+	return errs
+}()
+
+func startsLikeJSON(data []byte) bool {
+	if len(data) > 0 && data[0] == '{' {
+		return true
+	}
+	data = bytes.TrimLeft(bytes.TrimPrefix(data, []byte("\ufeff")), " \t\r\n")
+	return len(data) > 0 && (data[0] == '{' || data[0] == '[')
+}
+
+type rawText struct{}
+
+func (rawText) Walk(data []byte, v model.Visitor) error {
+	v.Scalar(model.TextOrBytes(data))
+	return nil
+}
+
+type rawBytes struct{}
+
+func (rawBytes) Walk(data []byte, v model.Visitor) error {
+	v.Scalar(model.Bytes(data))
+	return nil
+}
