@@ -160,13 +160,9 @@ func (p *parser) resolveLinks() {
 		p.name(target.id, fragment[strings.LastIndexByte(fragment, '/')+1:])
 	}
 	for id, d := range p.outline {
-		if d.Ref == 0 {
-			continue
-		}
-		if end := p.outline.Follow(ID(id)); end != 0 {
-			p.name(end, d.Name) // an alias names a target that has no name of its own
-		} else {
+		if d.Ref != 0 && p.outline.Follow(ID(id)) == 0 {
 			p.problems.addf("a $ref leads only to other references, and allows any value")
+			return
 		}
 	}
 }
