@@ -16,6 +16,12 @@ import (
 	"topiclens/model"
 )
 
+// CredentialsError is a failure to obtain the token or ticket that a broker is
+// to be shown. It keeps only the text, so that it is not taken for the broker's.
+type CredentialsError struct{ Cause string }
+
+func (e *CredentialsError) Error() string { return e.Cause }
+
 // explain turns the failure of a whole request into a cause and a next step.
 func (c *Client) explain(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
