@@ -25,6 +25,8 @@ type Field struct {
 	Logical string
 	// Nullable says that null is allowed. Null is never a branch of a union.
 	Nullable bool
+	// Optional marks an inferred member that some records lack.
+	Optional bool
 	// Doc documents the member and TypeDoc its type.
 	Doc, TypeDoc string
 	// Default is nil when the schema gives none.

@@ -24,6 +24,9 @@ const (
 	HeaderRoot Path = "@header"
 )
 
+// Schemaless labels the records that have no schema, on a topic where others have one.
+const Schemaless = "schemaless"
+
 // Member is the path of a record's member.
 func (p Path) Member(name string) Path {
 	if p == ValueRoot {
@@ -51,6 +54,16 @@ func (p Path) Within(root Path) bool {
 	}
 	rest, ok := strings.CutPrefix(string(p), string(root))
 	return ok && (rest == "" || strings.ContainsRune(".[{<", rune(rest[0])))
+}
+
+// Root is the root under which p lies.
+func (p Path) Root() Path {
+	for _, root := range []Path{KeyRoot, HeaderRoot} {
+		if p.Within(root) {
+			return root
+		}
+	}
+	return ValueRoot
 }
 
 // String gives the value's root, whose path is empty, a name.

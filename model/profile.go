@@ -50,12 +50,17 @@ type FieldProfile struct {
 	// Undeclared counts values that the writer's schema does not mention.
 	Undeclared int64 `json:"undeclared,omitempty"`
 
+	// UnusedSymbols are those of an enum that no record holds.
+	UnusedSymbols []string `json:"unusedSymbols,omitempty"`
+
 	Values *Values `json:"values,omitempty"`
 	// Sizes describe the lengths of arrays and maps.
 	Sizes *Distribution `json:"sizes,omitempty"`
 	// Caps name the limits that kept something out of these figures.
 	Caps     []string  `json:"caps,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	// Excused are the personal traits that are false alarms in this field.
+	Excused Traits `json:"-"`
 	// Withheld is set when values were removed because they are personal.
 	Withheld bool `json:"withheld,omitempty"`
 }
@@ -185,4 +190,37 @@ func (p *Profile) Masked() *Profile {
 		f.Values = &values
 	}
 	return masked
+}
+
+// Shapes lists the kinds found, in kind order. Where a field holds numbers of
+// several kinds, as JSON's 2 and 2.5 are, they count as floats.
+func (f *FieldProfile) Shapes() (shapes []Kind) {
+	for kind := range KindCount {
+		switch {
+		case f.Kinds[kind] == 0:
+		case kind.IsNumber() && len(shapes) > 0 && shapes[len(shapes)-1].IsNumber():
+			shapes[len(shapes)-1] = KindFloat
+		default:
+			shapes = append(shapes, kind)
+		}
+	}
+	return shapes
+}
+
+// Observed gives the kind and the type's name that the values show.
+func (f *FieldProfile) Observed() (Kind, string) {
+	shapes := f.Shapes()
+	switch {
+	case len(shapes) == 0:
+		return KindNull, "null"
+	case len(shapes) > 1:
+		return KindUnion, "mixed"
+	case shapes[0] == KindRecord:
+		return KindRecord, "object"
+	case shapes[0] == KindString && f.Values != nil && f.Values.Range != nil && f.Values.Range.Count == f.Values.Count:
+		kind := max(f.Values.Range.Min.Kind, f.Values.Range.Max.Kind)
+		return kind, kind.String()
+	default:
+		return shapes[0], shapes[0].String()
+	}
 }

@@ -27,9 +27,7 @@ type DecoderConfig struct {
 	Side  model.Side
 	// Subjects hold the topic's schemas as found by name. They give the context
 	// of its ids, and spare a request for each of their own.
-	Subjects []*Writer
-	// Format is what an earlier decoder learned, if anything.
-	Format    model.Format
+	Subjects  []*Writer
 	Overrides Overrides
 }
 
@@ -51,8 +49,6 @@ func (c *Catalog) Decoder(config DecoderConfig) *Decoder {
 		d.format.Store(&config.Overrides.Format)
 	case config.Overrides.Writer != nil:
 		d.format.Store(&config.Overrides.Writer.Schema.Format)
-	case config.Format != "":
-		d.format.Store(&config.Format)
 	}
 	return d
 }

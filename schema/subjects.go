@@ -127,3 +127,10 @@ func (c *Catalog) describe(ctx context.Context, s *model.Subject) (err error) {
 	s.Compatibility = level
 	return cmp.Or(err, levelErr)
 }
+
+// Ping asks the registry for its subjects afresh, to see whether it answers.
+func (c *Catalog) Ping(ctx context.Context) error {
+	c.index.clear()
+	_, err := c.Index(ctx)
+	return err
+}

@@ -1,0 +1,121 @@
+package finding
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"topiclens/model"
+)
+
+// Policy is the user's say in what counts as personal.
+type Policy struct {
+	// Ignore lists false alarms: a field's path, or TOPIC:PATH for one topic only.
+	Ignore []string
+	// TagsField is a schema property, beside "tags", that holds tags.
+	TagsField string
+}
+
+func (p Policy) ignores(topic string, path model.Path) bool {
+	return slices.ContainsFunc(p.Ignore, func(entry string) bool {
+		return path.Within(model.Path(strings.TrimPrefix(entry, topic+":"))) && entry != "" && entry != topic+":"
+	})
+}
+
+// Annotate adds the findings to a profile that nothing else has seen yet.
+func (p Policy) Annotate(topic string, profile *model.Profile) {
+	for i := range profile.Fields {
+		f := &profile.Fields[i]
+		if p.ignores(topic, f.Path) {
+			excuse(f, model.PersonalTraits)
+		} else if found, ok := p.personal(profile, f); ok {
+			f.Findings = append(f.Findings, found)
+		}
+		f.Findings = append(f.Findings, quality(f)...)
+	}
+}
+
+// excuse releases a field's values from the suspicion of some traits.
+func excuse(f *model.FieldProfile, traits model.Traits) {
+	if f.Excused |= traits; f.Values == nil {
+		return
+	}
+	for i := range f.Values.Top {
+		f.Values.Top[i].Traits &^= traits
+	}
+	for i := range f.Values.Samples {
+		f.Values.Samples[i].Traits &^= traits
+	}
+}
+
+func (p Policy) personal(profile *model.Profile, f *model.FieldProfile) (model.Finding, bool) {
+	if f.Values == nil && !f.Kind.IsScalar() {
+		return model.Finding{}, false
+	}
+	name, tag := p.inherit(profile, f)
+	found := model.Finding{Kind: model.FindingPersonal}
+	var evidence []string
+	if tag != "" {
+		evidence = append(evidence, "schema tag "+tag)
+	}
+	for _, kind := range append(f.Shapes(), f.Kind) {
+		found.Summary = cmp.Or(found.Summary, byName(name, kind))
+	}
+	if found.Summary != "" {
+		evidence = append(evidence, "name")
+	}
+	if f.Values != nil {
+		found.Of = f.Values.Count
+		if seen, matched := byValues(f, name); matched > 0 {
+			found.Summary, found.Matched, evidence = seen.looks, matched, append(evidence, seen.evidence)
+		}
+	}
+	found.Summary, found.Evidence = cmp.Or(found.Summary, looksTagged), strings.Join(evidence, " and ")
+	return found, len(evidence) > 0
+}
+
+// inherit finds the name of the nearest member, and a tag on any field down from the root.
+// The root's own tags describe the dataset, not each of its fields.
+func (p Policy) inherit(profile *model.Profile, f *model.FieldProfile) (name, tag string) {
+	named := f.Role == model.RoleKeys // a map's name describes its values
+	for ; f.Parent >= 0; f = &profile.Fields[f.Parent] {
+		if f.Role == model.RoleMember && !named {
+			name, named = f.Name, true
+		}
+		tag = cmp.Or(tag, personalTag(f.Declared, p.TagsField))
+	}
+	return name, tag
+}
+
+type sign struct {
+	traits          model.Traits
+	looks, evidence string
+}
+
+var signs = []sign{
+	{model.TraitEmail, looksEmail, "values"},
+	{model.TraitCard | model.TraitCardInText, looksCard, "values pass Luhn"},
+	{model.TraitIBAN, looksIBAN, "checksum"},
+	{model.TraitPhone, looksPhone, "values"},
+	{model.TraitSecret, looksSecret, "values"},
+	{model.TraitIP, looksIP, "values"},
+}
+
+// byValues returns the sign that most of a field's values bear, and how many do.
+// One value is enough, except where chance alone gives some.
+func byValues(f *model.FieldProfile, name string) (best sign, matched int64) {
+	counts := &f.Values.Traits
+	for _, s := range signs {
+		n := counts.Of(s.traits)
+		switch {
+		case s.looks == looksCard && 2*n <= 3*counts.Of(model.TraitNearCard):
+			excuse(f, model.TraitCard) // ids, of which one in ten passes
+		case s.looks == looksIP && slices.Contains(words(name), "version"):
+			excuse(f, model.TraitIP)
+		case f.Kinds[model.KindBytes] > 0 && 20*n < f.Values.Count: // random bytes spell anything
+		case n > matched:
+			best, matched = s, n
+		}
+	}
+	return best, matched
+}

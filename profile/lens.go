@@ -1,0 +1,126 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"topiclens/kafka/sample"
+	"topiclens/model"
+	"topiclens/profile/filter"
+	"topiclens/schema"
+	"topiclens/schema/registry"
+)
+
+// surveySize is how many records it takes to know a topic's fields well enough
+// to check a filter and to mask single records.
+const surveySize = 500
+
+// Lens looks at one topic, as of the offsets that it was opened with. It is safe for concurrent use.
+type Lens struct {
+	engine *Engine
+	topic  model.Topic
+	// named and decoders are by side.
+	named    [2]named
+	decoders [2]*schema.Decoder
+
+	mu     sync.Mutex
+	survey *model.Dataset
+}
+
+// Open looks a topic's subjects up by name. The topic needs its Spans if records are to be read.
+func (e *Engine) Open(ctx context.Context, topic model.Topic) *Lens {
+	l := &Lens{engine: e, topic: topic}
+	for _, side := range []model.Side{model.ValueSide, model.KeySide} {
+		l.named[side] = e.byName(ctx, topic.Name, side)
+		config := schema.DecoderConfig{Topic: topic.Name, Side: side, Subjects: l.named[side].writers, Overrides: e.options.Overrides}
+		if side == model.KeySide {
+			config.Overrides = schema.Overrides{IDBytes: e.options.Overrides.IDBytes}
+		}
+		l.decoders[side] = e.catalog.Decoder(config)
+	}
+	return l
+}
+
+// OpenByName describes a topic and opens it.
+func (e *Engine) OpenByName(ctx context.Context, name string) (*Lens, error) {
+	topic, err := e.Topic(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return e.Open(ctx, topic), nil
+}
+
+// HasSubject reports whether a subject's name gave the values a schema.
+func (l *Lens) HasSubject() bool { return len(l.named[model.ValueSide].writers) > 0 }
+
+// Profile measures the window's records. With an error, it returns what it had by then.
+// progress, if set, hears how many records have been read.
+func (l *Lens) Profile(ctx context.Context, window model.Window, progress func(read int64)) (*model.Dataset, error) {
+	g := l.gather(l.engine.options.Samples)
+	g.progress = progress
+	err := g.read(ctx, window)
+	err = cmp.Or(err, g.close())
+	return g.dataset(ctx), err
+}
+
+// Survey is a small profile of the newest records, made once.
+func (l *Lens) Survey(ctx context.Context) (*model.Dataset, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.survey != nil {
+		return l.survey, nil
+	}
+	g := l.gather(0)
+	err := g.read(ctx, model.Window{Strategy: model.Latest, Size: surveySize})
+	d := g.dataset(ctx)
+	if err = cmp.Or(err, g.close()); err == nil {
+		l.survey = d
+	}
+	return d, err
+}
+
+// open finds how to walk both sides of a record.
+func (l *Lens) open(ctx context.Context, r *model.Record) model.Opened {
+	return model.Opened{Record: r, KeyPayload: l.decoders[model.KeySide].Open(ctx, r), ValuePayload: l.decoders[model.ValueSide].Open(ctx, r)}
+}
+
+// request prepares a read. A filter is checked against a survey, which also
+// settles the topic's format from records that were not picked by it.
+func (l *Lens) request(ctx context.Context, window model.Window) (sample.Request, error) {
+	request := sample.Request{Topic: l.topic, Window: window, Seed: l.engine.options.Seed}
+	where, err := filter.Parse(window.Where)
+	if err != nil {
+		return request, &FilterError{err}
+	}
+	if where == nil {
+		return request, nil
+	}
+	survey, err := l.Survey(ctx)
+	if err != nil {
+		return request, err
+	}
+	if err := where.Check(survey.Profile); err != nil {
+		return request, &FilterError{err}
+	}
+	var opened model.Opened
+	request.Keep = func(r *model.Record) bool {
+		opened = l.open(ctx, r)
+		return where.Match(&opened)
+	}
+	return request, nil
+}
+
+// FilterError is a fault in what the user typed, not in the cluster.
+type FilterError struct{ error }
+
+// lostRegistry reports whether a failure of the registry cost the lens a schema.
+func (l *Lens) lostRegistry() bool {
+	for side, decoder := range l.decoders {
+		if errors.Is(l.named[side].err, registry.ErrUnavailable) || errors.Is(decoder.Fault(), registry.ErrUnavailable) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,118 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"topiclens/model"
+	"topiclens/schema"
+	"topiclens/schema/registry"
+)
+
+// named is what the names of subjects say about one side of a topic.
+type named struct {
+	method   model.Method
+	writers  []*schema.Writer
+	err      error
+	warnings []string
+}
+
+// byName resolves a side without reading a record.
+func (e *Engine) byName(ctx context.Context, topic string, side model.Side) named {
+	own := topic + "-" + side.String()
+	if file := e.options.Overrides.Writer; file != nil && side == model.ValueSide {
+		return named{method: model.ByFile, writers: []*schema.Writer{file}}
+	}
+	n := named{method: model.BySubjectMap}
+	if subject, mapped := e.options.SubjectMap[own]; mapped && e.take(ctx, &n, subject, "topic_subject_map names subject %s, which is not in the registry") {
+		return n
+	}
+	if !e.catalog.HasRegistry() {
+		return n
+	}
+	// Where the list is missing or short, only asking for a subject shows whether it exists.
+	index, listErr := e.catalog.Index(ctx)
+	if n.method = model.ByTopicName; listErr != nil {
+		if !e.take(ctx, &n, own, "") {
+			n.err = listErr
+		}
+		return n
+	}
+	subjects := index.Named(own)
+	switch {
+	case len(subjects) > 1 && subjects[0] != own:
+		n.warnings = append(n.warnings, fmt.Sprintf("subject %s is in %d contexts; took %s, and topic_subject_map can pick another", own, len(subjects), subjects[0]))
+		fallthrough
+	case len(subjects) > 0:
+		if e.take(ctx, &n, subjects[0], "subject %s vanished while it was being read") {
+			return n
+		}
+	case index.Capped:
+		if e.take(ctx, &n, own, "") {
+			return n
+		}
+	}
+	if n.method = model.ByTopicRecordName; !e.options.NoTopicRecordNames {
+		e.takeTopicRecords(ctx, &n, index, topic, side)
+	}
+	return n
+}
+
+// take adds a subject's newest schema. It reports whether the search is over:
+// the subject exists, or the registry failed and might hold it.
+func (e *Engine) take(ctx context.Context, n *named, subject, ifMissing string) bool {
+	w, err := e.catalog.Latest(ctx, subject)
+	if errors.Is(err, registry.ErrNotFound) {
+		if ifMissing != "" {
+			n.warnings = append(n.warnings, fmt.Sprintf(ifMissing, subject))
+		}
+		return false
+	}
+	if n.err = err; w != nil {
+		n.writers = append(n.writers, w)
+	}
+	return true
+}
+
+// takeTopicRecords adds the subjects named TOPIC-RECORD. A subject counts only
+// if its schema really is of that record, and no longer topic name claims it.
+func (e *Engine) takeTopicRecords(ctx context.Context, n *named, index *schema.Index, topic string, side model.Side) {
+	for _, subject := range index.WithPrefix(topic + "-") {
+		_, name := model.SplitSubject(subject)
+		if strings.HasSuffix(name, "-key") != (side == model.KeySide) || e.belongsToAnother(ctx, topic, name) {
+			continue
+		}
+		w, err := e.catalog.Latest(ctx, subject)
+		if errors.Is(err, registry.ErrUnavailable) {
+			n.err = cmp.Or(n.err, err)
+		}
+		if err != nil {
+			continue
+		}
+		record := strings.TrimSuffix(name[len(topic)+1:], "-"+side.String())
+		if message, err := w.Message(record); err == nil {
+			w = message
+		}
+		isNew := !slices.ContainsFunc(n.writers, func(other *schema.Writer) bool { return other.Schema.Name() == w.Schema.Name() })
+		if isNew && schema.Strategy(topic, side, subject, w.Schema) == model.ByTopicRecordName {
+			n.writers = append(n.writers, w)
+		}
+	}
+}
+
+func (e *Engine) belongsToAnother(ctx context.Context, topic, subject string) bool {
+	names := e.topicNames(ctx)
+	for end := len(topic) + 1; end < len(subject); end++ {
+		if subject[end] != '-' {
+			continue
+		}
+		if _, exists := slices.BinarySearch(names, subject[:end]); exists {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,133 @@
+package profile
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+
+	"topiclens/kafka/sample"
+	"topiclens/model"
+	"topiclens/profile/finding"
+)
+
+// maxCandidates caps the records that are read to find the newest or oldest few.
+const maxCandidates = 50_000
+
+// Masker is what withholds the topic's personal data from single records.
+func (l *Lens) Masker(ctx context.Context) (*finding.Masker, error) {
+	survey, err := l.Survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.engine.options.Personal.Masker(l.topic.Name, survey.Profile), nil
+}
+
+// Records hands emit the window's records. With a Size they are the newest, or
+// for the strategy Full the oldest, of all partitions together, and come in
+// order of time. Without one they come as read. It returns why any are missing.
+func (l *Lens) Records(ctx context.Context, window model.Window, emit func(*model.Opened)) (partial []string, err error) {
+	if _, err := l.Survey(ctx); err != nil {
+		return nil, err
+	}
+	request, err := l.request(ctx, window)
+	if err != nil {
+		return nil, err
+	}
+	sink, best := l.opening(ctx, emit), shortlist{size: int(window.Size), oldest: window.Strategy == model.Full}
+	if window.Size > 0 {
+		request.Window.Size = l.candidates(window.Size)
+		sink = func(records []model.Record) { best.add(ctx, l, records) }
+	}
+	result := sample.Read(ctx, l.engine.cluster, request, sink)
+	for _, r := range best.records {
+		emit(r)
+	}
+	return result.Partial, result.Err
+}
+
+// candidates is how many records to read so that each partition can supply all of size.
+func (l *Lens) candidates(size int64) int64 {
+	return max(size, min(size*int64(len(l.topic.Partitions)), maxCandidates))
+}
+
+// Follow hands emit the records that arrive after the lens was opened, until
+// the context ends. trouble hears when reading fails, and nil when it works again.
+func (l *Lens) Follow(ctx context.Context, window model.Window, emit func(*model.Opened), trouble func(error)) error {
+	request, err := l.request(ctx, window)
+	if err != nil {
+		return err
+	}
+	failing := false
+	sample.Follow(ctx, l.engine.cluster, request, l.opening(ctx, emit), func(status sample.Status) {
+		if (status.Err != nil) != failing {
+			failing = !failing
+			trouble(status.Err)
+		}
+	})
+	return nil
+}
+
+func (l *Lens) opening(ctx context.Context, emit func(*model.Opened)) func([]model.Record) {
+	return func(records []model.Record) {
+		for i := 0; i < len(records) && ctx.Err() == nil; i++ {
+			opened := l.open(ctx, &records[i])
+			emit(&opened)
+		}
+	}
+}
+
+// shortlist keeps the newest or the oldest records, in order of time.
+type shortlist struct {
+	size   int
+	oldest bool
+	// maxBytes, if set, also bounds what the records carry.
+	maxBytes int
+	records  []*model.Opened
+}
+
+func compareRecords(a, b *model.Record) int {
+	return cmp.Or(cmp.Compare(a.Millis, b.Millis), cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Partition, b.Partition))
+}
+
+// add replaces the list, so one that was handed out stays as it is. Records
+// that make it are copied, or each would keep its whole batch in memory.
+func (s *shortlist) add(ctx context.Context, l *Lens, records []model.Record) {
+	all := slices.Clip(s.records)
+	for i := range records {
+		all = append(all, &model.Opened{Record: &records[i]})
+	}
+	slices.SortFunc(all, func(a, b *model.Opened) int { return compareRecords(a.Record, b.Record) })
+	if !s.oldest {
+		slices.Reverse(all)
+	}
+	kept, size := 0, 0
+	for ; kept < min(len(all), s.size) && (s.maxBytes == 0 || size < s.maxBytes); kept++ {
+		size += all[kept].Size()
+	}
+	all = slices.Clone(all[:kept])
+	for i, r := range all {
+		if !s.holds(r) {
+			opened := l.open(ctx, cloneRecord(r.Record))
+			all[i] = &opened
+		}
+	}
+	if !s.oldest {
+		slices.Reverse(all)
+	}
+	s.records = all
+}
+
+func (s *shortlist) holds(r *model.Opened) bool {
+	i, found := slices.BinarySearchFunc(s.records, r, func(a, b *model.Opened) int { return compareRecords(a.Record, b.Record) })
+	return found && s.records[i] == r
+}
+
+func cloneRecord(r *model.Record) *model.Record {
+	clone := *r
+	clone.Key, clone.Value, clone.Headers = bytes.Clone(r.Key), bytes.Clone(r.Value), slices.Clone(r.Headers)
+	for i := range clone.Headers {
+		clone.Headers[i].Value = bytes.Clone(clone.Headers[i].Value)
+	}
+	return &clone
+}
