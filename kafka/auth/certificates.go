@@ -25,7 +25,12 @@ func (v setting) content() ([]byte, error) {
 	if v.isInline() {
 		return []byte(v.text()), nil
 	}
-	data, err := os.ReadFile(v.text())
+	return readFile(v.text())
+}
+
+// readFile leaves the path out of its error, for the caller to show once.
+func readFile(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, failure.Err
 	}

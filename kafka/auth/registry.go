@@ -111,26 +111,6 @@ func (a *authorizer) readBearer(s *settings) error {
 	return err
 }
 
-// oidcSource makes the client credentials grant of a broker or a registry.
-func oidcSource(s *settings, endpoint, id, secret, scope setting) (token.Source, error) {
-	// The Java client reads a token from a file: URL.
-	if path, found := strings.CutPrefix(endpoint.text(), "file:"); found {
-		return token.File(strings.TrimPrefix(path, "//")), nil
-	}
-	if err := require("OIDC", endpoint, id, secret); err != nil {
-		return nil, err
-	}
-	client, err := issuerClient(s)
-	if err != nil {
-		return nil, err
-	}
-	source, err := token.OIDC{Endpoint: endpoint.text(), ClientID: id.text(), ClientSecret: secret.value, Scope: scope.text()}.Source(client)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", endpoint.name, err)
-	}
-	return source, nil
-}
-
 func (service *Service) readLimits(s *settings) error {
 	seconds, timeoutErr := s.get("timeout").number()
 	if seconds > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
@@ -93,11 +94,17 @@ func passwordMechanism(s *settings, name string) (sasl.Mechanism, error) {
 	return credentials.AsSha512Mechanism(), err
 }
 
+// credentialsTimeout bounds a credential chain. The context that the client
+// gives to a mechanism lasts as long as the client does.
+const credentialsTimeout = 90 * time.Second
+
 // explained marks a failure to obtain credentials. Left as it is, a token
 // endpoint's network error would be retried and reported as the broker's.
 type explained struct{ sasl.Mechanism }
 
 func (e explained) Authenticate(ctx context.Context, host string) (sasl.Session, []byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, credentialsTimeout)
+	defer cancel()
 	session, first, err := e.Mechanism.Authenticate(ctx, host)
 	if err != nil {
 		return nil, nil, &kafka.CredentialsError{Cause: err.Error()}

@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"time"
 
 	"topiclens/kafka/auth/token"
 	"topiclens/kafka/transport"
@@ -127,15 +126,3 @@ func (a *authorizer) send(request *http.Request, body io.ReadCloser, bearer mode
 	}
 	return response, err
 }
-
-// issuerClient makes the client of a token endpoint. It seldom has the authority of
-// the service behind it, so it has settings of its own.
-func issuerClient(s *settings) (*http.Client, error) {
-	trusted := s.get("https.ca.location", "https.ca.pem", jaas+"ssl.truststore.location", jaas+"ssl.truststore.certificates")
-	roots, err := loadRoots(trusted, s.get(jaas+"ssl.truststore.password"))
-	return transport.NewClient(transport.Config{
-		TLS: &tls.Config{RootCAs: roots}, Authorize: authorizer{caSetting: trusted.name}.wrap, Timeout: issuerTimeout, Retries: 2,
-	}), err
-}
-
-const issuerTimeout = 10 * time.Second

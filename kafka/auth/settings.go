@@ -44,6 +44,17 @@ func (s *settings) get(synonyms ...string) setting {
 	return found
 }
 
+// under returns the values whose names begin with prefix, by the rest of their names.
+func (s *settings) under(prefix string) map[string]string {
+	found := map[string]string{}
+	for name, value := range s.values {
+		if rest, ok := strings.CutPrefix(name, prefix); ok && value != "" {
+			found[rest], s.read[name] = value.Reveal(), true
+		}
+	}
+	return found
+}
+
 // firstSet returns the first of names that is set, without counting it as read.
 func (s *settings) firstSet(names ...string) string {
 	for _, name := range names {

@@ -1,0 +1,144 @@
+"""Runs the Python plug-in named in argv[1] over topiclens's JSON-lines protocol.
+
+Each kind of plug-in is a class whose public methods are the protocol's methods.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from typing import IO, Any
+
+VERSION = 1
+
+
+class Callback:
+    """An oauth_cb: a function that gives (token, expiry[, principal[, extensions]])."""
+
+    def __init__(self, function: Any, config: str | None) -> None:
+        self._function = function
+        self._config = config
+
+    def token(self) -> dict[str, Any]:
+        answer = self._function(self._config)
+        if not isinstance(answer, (tuple, list)) or not 2 <= len(answer) <= 4:
+            raise TypeError("it must return (token, expiry in seconds since 1970)")
+        extensions = answer[3] if len(answer) == 4 else None
+        return {"token": answer[0], "expires_at": answer[1], "extensions": extensions}
+
+
+class TokenProvider:
+    """A TokenProvider of DataHub's SDK."""
+
+    def __init__(self, cls: Any, config: dict[str, Any] | None) -> None:
+        self._provider = cls.create(config)
+
+    def token(self) -> dict[str, Any]:
+        answer = self._provider.get_token()
+        return {"token": answer.token, "expires_at": answer.expires_at}
+
+
+class Registry:
+    """A KafkaSchemaRegistryBase of DataHub's Kafka source."""
+
+    def __init__(self, cls: Any, config: dict[str, Any] | None) -> None:
+        package = "datahub.ingestion.source.kafka.kafka"
+        self._report = load(f"{package}:KafkaSourceReport")()
+        parsed = source_config(load(f"{package}:KafkaSourceConfig"), config or {})
+        self._registry = self._checked(cls.create, parsed, self._report)
+
+    def subjects(self) -> list[str]:
+        return list(self._checked(self._registry.get_subjects))
+
+    def schema_metadata(self, name: str, platform_urn: str, is_subject: bool) -> Any:
+        lookup = self._registry.get_schema_metadata
+        aspect = self._checked(lookup, name, platform_urn, is_subject)
+        if aspect is None:
+            return None
+        to_wire = load("datahub.emitter.serialization_helper:pre_json_transform")
+        return to_wire(aspect.to_obj())
+
+    def _checked(self, function: Callable[..., Any], *args: Any) -> Any:
+        """Fails on an outage, which DataHub counts and passes off as no schema."""
+        counter = "schema_registry_connectivity_failures"
+        before = getattr(self._report, counter, 0)
+        result = function(*args)
+        if getattr(self._report, counter, 0) > before:
+            raise ConnectionError("it cannot reach its schema registry")
+        return result
+
+
+def source_config(model: Any, config: dict[str, Any]) -> Any:
+    """Leaves out what only topiclens knows, since DataHub refuses unknown keys."""
+    known = getattr(model, "model_fields", None) or model.__fields__
+    config = {k: v for k, v in config.items() if k in known and k != "profiling"}
+    # Validation would import the callback, which may be built in or a program.
+    consumer = (config.get("connection") or {}).get("consumer_config") or {}
+    consumer.pop("oauth_cb", None)
+    return (getattr(model, "model_validate", None) or model.parse_obj)(config)
+
+
+KINDS: dict[str, Callable[[Any, Any], object]] = {
+    "oauth_cb": Callback,
+    "token_provider": TokenProvider,
+    "registry": Registry,
+}
+
+
+def load(path: str) -> Any:
+    """Imports "module:name" or "module.name", as DataHub does."""
+    module, _, name = path.rpartition(":" if ":" in path else ".")
+    return functools.reduce(getattr, name.split("."), importlib.import_module(module))
+
+
+def describe(error: Exception) -> str:
+    kind = type(error).__name__
+    if isinstance(error, ModuleNotFoundError):
+        advice = "install it, or set PYTHONPATH or TOPICLENS_PYTHON"
+        return f"{error} in {sys.executable}; {advice}"
+    if type(error).__module__.startswith("pydantic") and hasattr(error, "errors"):
+        # The usual text quotes the input, secrets included.
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        return f"{kind}: {'; '.join(faults)}"
+    origin = traceback.extract_tb(error.__traceback__)[-1]
+    if origin.filename == "bridge.py":
+        return f"{kind}: {error}"
+    return f"{kind}: {error} ({os.path.basename(origin.filename)}:{origin.lineno})"
+
+
+def take_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """Moves the protocol out of reach of print, of C code and of child processes."""
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return requests, answers
+
+
+def main() -> None:
+    requests, answers = take_streams()
+    path = sys.argv.pop()
+    plugin: object = None
+    for line in requests:
+        request = json.loads(line)
+        header = {"topiclens": VERSION, "id": request["id"]}
+        params = request.get("params") or {}
+        try:
+            result = None
+            if request["method"] == "start":
+                plugin = KINDS[params["kind"]](load(path), params["config"])
+            else:
+                result = getattr(plugin, request["method"])(**params)
+            answer = json.dumps({**header, "result": result}, allow_nan=False)
+        except Exception as error:  # noqa: BLE001 - the plug-in may raise anything
+            answer = json.dumps({**header, "error": describe(error)})
+        answers.write(answer.encode() + b"\n")
+        answers.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+package plugin
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	"github.com/google/shlex"
+)
+
+// PythonVariable names the interpreter of Python plug-ins, if not the one on PATH.
+const PythonVariable = "TOPICLENS_PYTHON"
+
+//go:embed bridge.py
+var bridge string
+
+// bootstrap runs the bridge from the environment, which needs no file and keeps
+// it out of the process list. It first moves the working directory to the end of
+// the path, where DataHub has it, so that a token.py there hides nothing.
+const bootstrap = `import os, sys; sys.path[:] = [*filter(None, sys.path), os.getcwd()]; ` +
+	`exec(compile(os.environ.pop("TOPICLENS_BRIDGE"), "bridge.py", "exec"))`
+
+var pythonName = regexp.MustCompile(`^[\pL\pN_.-]+[.:][\pL\pN_.]+$`)
+
+type command struct {
+	// name is for messages. It leaves out arguments, which can hold secrets.
+	name string
+	path string
+	args []string
+	env  []string
+}
+
+// IsSpec reports whether text has the form of a [Config.Spec].
+func IsSpec(text string) bool {
+	return strings.HasPrefix(text, "exec:") || pythonName.MatchString(text)
+}
+
+func parseSpec(spec string) (command, error) {
+	if !IsSpec(spec) {
+		return command{}, errors.New("a plug-in must be given as module:name or exec:COMMAND ARGS")
+	}
+	if line, found := strings.CutPrefix(spec, "exec:"); found {
+		return execCommand(line)
+	}
+	python, err := findPython()
+	if err != nil {
+		return command{}, fmt.Errorf("plug-in %s: %w", spec, err)
+	}
+	return command{name: spec, path: python, args: []string{"-u", "-c", bootstrap, spec}, env: []string{"TOPICLENS_BRIDGE=" + bridge}}, nil
+}
+
+func execCommand(line string) (command, error) {
+	words, err := shlex.Split(line)
+	if err != nil || len(words) == 0 {
+		return command{}, errors.New("exec: must be followed by a command with its quotes closed")
+	}
+	if strings.Contains(words[0], "=") {
+		return command{}, errors.New("exec: runs no shell; to set a variable write exec:env NAME=VALUE COMMAND")
+	}
+	path, err := exec.LookPath(words[0])
+	if err != nil {
+		return command{}, fmt.Errorf("plug-in exec:%s: cannot run it: %w", words[0], errors.Unwrap(err))
+	}
+	return command{name: "exec:" + words[0], path: path, args: words[1:]}, nil
+}
+
+func findPython() (string, error) {
+	candidates := []string{"python3", "python"}
+	if chosen := os.Getenv(PythonVariable); chosen != "" {
+		candidates = []string{chosen}
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("cannot find %s; set %s to the Python that has the module", candidates[0], PythonVariable)
+}
