@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +13,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl"
 
 	"topiclens/model"
 )
+
+// ErrAuthentication marks credentials that a broker refused or that could not be obtained.
+var ErrAuthentication = errors.New("authentication failed")
 
 // CredentialsError is a failure to obtain the token or ticket that a broker is
 // to be shown. It keeps only the text, so that it is not taken for the broker's.
@@ -22,46 +27,127 @@ type CredentialsError struct{ Cause string }
 
 func (e *CredentialsError) Error() string { return e.Cause }
 
+// Explain gives the failure of another client, such as a producer, the cause
+// and the next step that [Client] would give it.
+func Explain(client *kgo.Client, err error) error {
+	seeds, _ := client.OptValue(kgo.SeedBrokers).([]string)
+	return (&Client{kgo: client, bootstrap: strings.Join(seeds, ",")}).explain(err)
+}
+
 // explain turns the failure of a whole request into a cause and a next step.
 func (c *Client) explain(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	unreachable := func(address, cause, remedy string) error {
-		return fmt.Errorf("%w at %s: %s; %s", ErrUnreachable, address, cause, remedy)
+	if cause := c.authenticationCause(err); cause != "" {
+		return fmt.Errorf("%w at %s: %s", ErrAuthentication, c.bootstrap, cause)
 	}
-	var (
-		dns     *net.DNSError
-		op      *net.OpError
-		verify  *tls.CertificateVerificationError
-		notTLS  tls.RecordHeaderError
-		hungUp  *kgo.ErrFirstReadEOF
-		refusal *kerr.Error
-	)
+	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
+		return refused(refusal)
+	}
+	address := c.bootstrap
+	cause, remedy := c.connectionCause(err)
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && op.Addr != nil {
+		address = op.Addr.String()
+	}
+	return fmt.Errorf("%w at %s: %s; %s", ErrUnreachable, address, cause, remedy)
+}
+
+// authenticationCause is empty for a failure of another kind. It leaves out the
+// broker's own words, which can repeat a token.
+func (c *Client) authenticationCause(err error) string {
+	if credentials, ok := errors.AsType[*CredentialsError](err); ok {
+		return credentials.Cause
+	}
+	mechanism := c.mechanism()
+	if mechanism == nil {
+		return ""
+	}
+	slow, _ := mechanism.(interface{ WaitingFor() string })
 	switch {
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		return fmt.Errorf("authentication failed at %s; check the user name, password and sasl.mechanism", c.bootstrap)
-	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
-		return fmt.Errorf("authentication failed at %s: the listener does not offer this SASL mechanism; check sasl.mechanism and the port", c.bootstrap)
-	case errors.As(err, &verify):
-		return unreachable(c.bootstrap, "its certificate is not trusted ("+verify.Err.Error()+")", "check ssl.ca.location and the host name")
-	case errors.As(err, &notTLS):
-		return unreachable(c.bootstrap, "it does not speak TLS", "check security.protocol and the port")
-	case errors.As(err, &dns):
-		return unreachable(c.bootstrap, "cannot resolve host "+dns.Name, c.checkAddress(dns.Name))
-	case errors.As(err, &op) && op.Op == "remote error":
-		return unreachable(c.bootstrap, "it refused the TLS handshake ("+op.Err.Error()+")", "check the client certificate")
-	case errors.As(err, &op) && op.Op == "dial" && op.Addr != nil:
-		return unreachable(op.Addr.String(), innermost(op).Error(), c.checkAddress(portOf(op.Addr.String())))
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
-		return unreachable(c.bootstrap, "no answer in time", "check the address, the network and security.protocol")
-	case errors.As(err, &hungUp), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.As(err, &op):
-		return unreachable(c.bootstrap, "the broker closed the connection", "check security.protocol, and that the broker is running")
-	case errors.As(err, &refusal):
-		return refused(refusal)
-	default:
-		return unreachable(c.bootstrap, err.Error(), "check that this is a Kafka listener, and security.protocol")
+		return "check " + credentialsOf(mechanism)
+	case errors.Is(err, kerr.UnsupportedSaslMechanism):
+		return "the listener does not offer " + mechanism.Name() + "; check sasl.mechanism and the port"
+	case errors.Is(err, kerr.IllegalSaslState):
+		return "the listener does not use SASL; check security.protocol and the port"
+	case isTimeout(err) && slow != nil:
+		if source := slow.WaitingFor(); source != "" {
+			return "no answer in time from " + source
+		}
 	}
+	return ""
+}
+
+func credentialsOf(mechanism sasl.Mechanism) string {
+	switch mechanism.Name() {
+	case "OAUTHBEARER":
+		return "the token's issuer, audience, scope and extensions"
+	case "GSSAPI":
+		return "sasl.kerberos.service.name, the principal and the clock"
+	case "AWS_MSK_IAM":
+		return "that the AWS identity is allowed kafka-cluster:Connect"
+	default:
+		return "the user name, password and sasl.mechanism"
+	}
+}
+
+func (c *Client) connectionCause(err error) (cause, remedy string) {
+	var (
+		dns    *net.DNSError
+		op     *net.OpError
+		verify *tls.CertificateVerificationError
+		notTLS tls.RecordHeaderError
+	)
+	switch {
+	case errors.As(err, &verify) && errors.As(err, new(x509.HostnameError)):
+		return "its certificate is for another host (" + verify.Err.Error() + ")", "check the host name, or ssl.endpoint.identification.algorithm"
+	case errors.As(err, &verify):
+		return "its certificate is not trusted (" + verify.Err.Error() + ")", "check ssl.ca.location or ssl.truststore.location"
+	case errors.As(err, &notTLS):
+		return "it does not speak TLS", "check security.protocol and the port"
+	case errors.As(err, &dns):
+		return "cannot resolve host " + dns.Name, c.checkAddress(dns.Name)
+	case errors.As(err, &op) && op.Op == "remote error":
+		return "it refused the TLS handshake (" + op.Err.Error() + ")", "check the client certificate in ssl.certificate.location or ssl.keystore.location"
+	case errors.As(err, &op) && op.Op == "dial" && op.Addr != nil:
+		return innermost(op).Error(), c.checkAddress(portOf(op.Addr.String()))
+	case isTimeout(err):
+		return "no answer in time", "check the address, the network and security.protocol"
+	case errors.As(err, new(*kgo.ErrFirstReadEOF)), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), op != nil:
+		return "the broker closed the connection", c.hangUpRemedy(err)
+	case strings.Contains(err.Error(), "tls alert record"):
+		return "the listener expects TLS", "set security.protocol to SSL or SASL_SSL"
+	default:
+		return err.Error(), "check that this is a Kafka listener, and security.protocol"
+	}
+}
+
+// hangUpRemedy goes by how far the connection got, since hanging up is all that
+// a broker says to the wrong protocol. franz-go tells that only in its text.
+func (c *Client) hangUpRemedy(err error) string {
+	config, _ := c.kgo.OptValue(kgo.DialTLSConfig).(*tls.Config)
+	switch text := err.Error(); {
+	case strings.Contains(text, "after a dial") && config != nil:
+		return "the listener may not use TLS, so check security.protocol and the port"
+	case strings.Contains(text, "is TLS missing") && config == nil:
+		return "the listener may expect TLS, so check security.protocol and the port"
+	case strings.Contains(text, "is SASL missing") && c.mechanism() == nil:
+		return "the listener may expect SASL, so check security.protocol and the port"
+	default:
+		return "check security.protocol, and that the broker is running"
+	}
+}
+
+func (c *Client) mechanism() sasl.Mechanism {
+	if mechanisms, _ := c.kgo.OptValue(kgo.SASL).([]sasl.Mechanism); len(mechanisms) > 0 {
+		return mechanisms[0]
+	}
+	return nil
+}
+
+func isTimeout(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // explainFor is explain for a request about one topic.

@@ -7,6 +7,8 @@
 package auth
 
 import (
+	"cmp"
+	"context"
 	"crypto/tls"
 	"fmt"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"topiclens/kafka"
+	"topiclens/kafka/auth/token"
 	"topiclens/model"
 )
 
@@ -24,7 +27,25 @@ type Broker struct {
 	// Label says how the connection is secured, such as "SASL_SSL SCRAM-SHA-512".
 	Label string
 
-	stop func()
+	endpoint string
+	// source names where credentials come from, if that can take time.
+	source string
+	tokens *token.Cache
+	stop   func()
+}
+
+// Login fetches the first token, if the cluster takes tokens. It is optional: it
+// keeps a slow callback from using up the time that a first request is allowed.
+func (b *Broker) Login(ctx context.Context) error {
+	if b.tokens == nil {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, credentialsTimeout)
+	defer cancel()
+	if _, err := b.tokens.Get(limited); err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("%w for %s: %w", kafka.ErrAuthentication, b.endpoint, err))
+	}
+	return nil
 }
 
 // Close stops the plug-in, if there is one.
@@ -37,15 +58,14 @@ func (b *Broker) Close() {
 // Kafka reads the properties of the cluster at bootstrap.
 func Kafka(bootstrap string, properties map[string]model.Secret) (*Broker, error) {
 	seeds := kafka.Seeds(bootstrap)
-	endpoint := "Kafka at " + strings.Join(seeds, ",")
-	b := &Broker{}
+	b := &Broker{endpoint: "Kafka at " + strings.Join(seeds, ",")}
 	s := newSettings(properties)
 	layers, err := b.configure(s, seeds)
 	if err == nil {
-		b.Warnings, err = s.leftovers(endpoint, layers...)
+		b.Warnings, err = s.leftovers(b.endpoint, layers...)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", endpoint, err)
+		return nil, fmt.Errorf("%s: %w", b.endpoint, err)
 	}
 	return b, nil
 }
@@ -66,7 +86,7 @@ func (b *Broker) configure(s *settings, seeds []string) ([]layer, error) {
 		if err != nil {
 			return nil, err
 		}
-		b.Options = append(b.Options, kgo.SASL(explained{mechanism}))
+		b.Options = append(b.Options, kgo.SASL(&watched{Mechanism: mechanism, source: b.source}))
 		b.Label += " " + mechanism.Name()
 		saslLayer.off = ""
 	}

@@ -13,6 +13,8 @@ import (
 	"topiclens/kafka/auth/token"
 )
 
+const awsSource = "the AWS credential chain"
+
 var (
 	// DataHub ships its two callbacks in more than one of its packages.
 	mskCallback       = regexp.MustCompile(`^datahub_\w+\.\w+\.kafka_msk_iam[:.]oauth_cb$`)

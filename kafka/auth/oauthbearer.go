@@ -24,9 +24,9 @@ func (b *Broker) oauthMechanism(s *settings, seeds []string, handler string) (sa
 	if err != nil {
 		return nil, err
 	}
-	tokens := token.NewCache(source)
+	b.tokens = token.NewCache(source)
 	return oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
-		current, err := tokens.Get(ctx)
+		current, err := b.tokens.Get(ctx)
 		all := maps.Clone(extensions)
 		maps.Copy(all, current.Extensions)
 		return oauth.Auth{Token: current.Value.Reveal(), Extensions: all}, err
@@ -42,17 +42,20 @@ func (b *Broker) tokenSource(s *settings, seeds []string, handler string) (token
 	}
 	switch callback := s.get("oauth_cb").text(); {
 	case mskCallback.MatchString(callback), callback == "" && handler == handlerMSKToken:
+		b.source = awsSource
 		return awsChain(s, seeds).MSK, nil
 	case eventHubsCallback.MatchString(callback):
+		b.source = "the Azure credential chain"
 		return token.Azure(eventHubsScope(seeds)), nil
 	case callback != "":
 		tokens, err := plugin.NewCallback(callback, s.get("sasl.oauthbearer.config").value)
 		if err != nil {
 			return nil, fmt.Errorf("oauth_cb: %w", err)
 		}
-		b.stop = tokens.Close
+		b.source, b.stop = "the plug-in in oauth_cb", tokens.Close
 		return tokens.Token, nil
 	case method == "oidc", handler == handlerOIDC, !unsecured && s.firstSet("sasl.oauthbearer.token.endpoint.url") != "":
+		b.source = "sasl.oauthbearer.token.endpoint.url"
 		return oidcSource(s, s.get("sasl.oauthbearer.token.endpoint.url"),
 			s.get("sasl.oauthbearer.client.id", "sasl.oauthbearer.client.credentials.client.id", jaas+"clientId"),
 			s.get("sasl.oauthbearer.client.secret", "sasl.oauthbearer.client.credentials.client.secret", jaas+"clientSecret"),

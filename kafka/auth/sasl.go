@@ -1,17 +1,13 @@
 package auth
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
-
-	"topiclens/kafka"
 )
 
 // saslPrefixes begin the names that Broker.mechanism answers for.
@@ -42,10 +38,12 @@ func (b *Broker) mechanism(s *settings, seeds []string) (sasl.Mechanism, error) 
 	}
 	switch name {
 	case "", "GSSAPI":
+		b.source = "the Kerberos KDC"
 		return kerberosMechanism(s)
 	case "OAUTHBEARER":
 		return b.oauthMechanism(s, seeds, handler)
 	case "AWS_MSK_IAM":
+		b.source = awsSource
 		return mskMechanism(s, seeds), nil
 	default:
 		return passwordMechanism(s, name)
@@ -94,20 +92,3 @@ func passwordMechanism(s *settings, name string) (sasl.Mechanism, error) {
 	return credentials.AsSha512Mechanism(), err
 }
 
-// credentialsTimeout bounds a credential chain. The context that the client
-// gives to a mechanism lasts as long as the client does.
-const credentialsTimeout = 90 * time.Second
-
-// explained marks a failure to obtain credentials. Left as it is, a token
-// endpoint's network error would be retried and reported as the broker's.
-type explained struct{ sasl.Mechanism }
-
-func (e explained) Authenticate(ctx context.Context, host string) (sasl.Session, []byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, credentialsTimeout)
-	defer cancel()
-	session, first, err := e.Mechanism.Authenticate(ctx, host)
-	if err != nil {
-		return nil, nil, &kafka.CredentialsError{Cause: err.Error()}
-	}
-	return session, first, nil
-}

@@ -14,6 +14,9 @@ var tlsPrefixes = []string{"ssl.", "enable.ssl."}
 
 // tlsConfig reads librdkafka's and Java's TLS properties.
 func tlsConfig(s *settings) (config *tls.Config, err error) {
+	// A store's content tells its type, so these are as good as honoured.
+	s.get("ssl.truststore.type")
+	s.get("ssl.keystore.type")
 	config = &tls.Config{}
 	trusted := s.get("ssl.ca.location", "ssl.ca.pem", "ssl.truststore.location", "ssl.truststore.certificates")
 	if config.RootCAs, err = loadRoots(trusted, s.get("ssl.truststore.password")); err != nil {
