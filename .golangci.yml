@@ -81,6 +81,7 @@ linters:
           files: ["!$test"]
           deny:
             - pkg: topiclens/schema/walktest
+            - pkg: topiclens/schema/jsondoc/jsontest
             - pkg: topiclens/kafka/kafkatest
 
 formatters:

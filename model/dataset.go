@@ -23,10 +23,12 @@ func (d *Dataset) CountIsBound() bool { return d.Gaps || d.Topic.Compacted() }
 
 // Description is the documentation of the value's schema.
 func (d *Dataset) Description() string {
-	if len(d.Value.Schemas) != 1 || d.Value.Schemas[0].Root == nil {
+	schemas := d.Value.Schemas
+	// One of several record types does not describe the topic, unless it is the topic's own.
+	if len(schemas) == 0 || len(schemas) > 1 && d.Value.Method != ByTopicName || schemas[0].Root == nil || schemas[0].Deleted {
 		return ""
 	}
-	return d.Value.Schemas[0].Root.Description()
+	return schemas[0].Root.Description()
 }
 
 // Method is how a topic's schema was found.

@@ -71,6 +71,8 @@ type Finding struct {
 	// Matched of the field's Of values bear the finding out.
 	Matched int64 `json:"matched"`
 	Of      int64 `json:"of"`
+	// Confirmed is set when a person has agreed with a finding of personal data.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
 // IsPersonal reports whether the finding is of personal data.

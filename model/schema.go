@@ -27,8 +27,10 @@ type SchemaSource struct {
 // Reference is a schema that another one names: an Avro type, a Protobuf
 // import or the target of a JSON Schema's $ref. References form no cycle.
 type Reference struct {
-	Name   string
-	Source *SchemaSource
+	Name string
+	// Subject is where the registry has it, if it came from one.
+	Subject string
+	Source  *SchemaSource
 }
 
 // Dependencies lists all references, to any depth, once each and before their users.

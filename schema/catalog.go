@@ -195,7 +195,7 @@ func (r *references) resolve(ctx context.Context, scope string, entry *registry.
 				return nil, err
 			}
 		}
-		source.References = append(source.References, model.Reference{Name: ref.Name, Source: r.sources[at]})
+		source.References = append(source.References, model.Reference{Name: ref.Name, Subject: ref.Subject, Source: r.sources[at]})
 	}
 	return source, nil
 }

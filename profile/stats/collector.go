@@ -8,7 +8,6 @@ package stats
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
 	"topiclens/model"
@@ -34,7 +33,7 @@ type Options struct {
 	// Samples is how many sample values each field keeps, and Seed picks them.
 	Samples int
 	Seed    uint64
-	// Depth replaces DefaultDepth.
+	// Depth, if greater, replaces DefaultDepth.
 	Depth int
 	// Schemas are, by side, the topic's own. Their fields come first, and show even with no record.
 	Schemas [2][]*model.Schema
@@ -68,7 +67,7 @@ type slot struct {
 // New makes an empty collector.
 func New(options Options) *Collector {
 	c := &Collector{options: options, headers: &column{role: model.RoleRoot}}
-	c.stage = stage{budget: &c.budget, maxDepth: cmp.Or(options.Depth, DefaultDepth)}
+	c.stage = stage{budget: &c.budget, maxDepth: max(options.Depth, DefaultDepth)}
 	for side, schemas := range options.Schemas {
 		for _, schema := range schemas {
 			if schema.Root != nil && !schema.Inferred() {

@@ -1,6 +1,7 @@
 package jsonschema
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"slices"
@@ -51,7 +52,7 @@ func (p *parser) load(source *model.SchemaSource, address *url.URL) (*document, 
 			p.problems.addf("reference %q cannot be read: %v", ref.Name, err)
 			continue
 		}
-		p.nameDocument(target.top.root.id, ref.Name)
+		p.nameDocument(target.top.root.id, cmp.Or(ref.Subject, ref.Name))
 		p.register(doc, ref.Name, address, target.top)
 	}
 	return doc, nil

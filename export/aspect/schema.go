@@ -1,0 +1,137 @@
+package aspect
+
+import (
+	"crypto/md5"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"topiclens/model"
+)
+
+// SchemaMetadata is a dataset's schema texts and fields.
+type SchemaMetadata struct {
+	SchemaName     string         `json:"schemaName"`
+	Platform       string         `json:"platform"`
+	Version        int            `json:"version"`
+	Created        AuditStamp     `json:"created"`
+	LastModified   AuditStamp     `json:"lastModified"`
+	Hash           string         `json:"hash"`
+	PlatformSchema PlatformSchema `json:"platformSchema"`
+	Fields         []SchemaField  `json:"fields"`
+}
+
+// Name implements [Aspect].
+func (*SchemaMetadata) Name() string { return "schemaMetadata" }
+
+// PlatformSchema is DataHub's union of schema texts.
+type PlatformSchema struct {
+	Kafka KafkaSchema `json:"com.linkedin.schema.KafkaSchema"`
+}
+
+// KafkaSchema is the texts as the registry serves them.
+type KafkaSchema struct {
+	DocumentSchema     string `json:"documentSchema"`
+	DocumentSchemaType string `json:"documentSchemaType,omitempty"`
+	KeySchema          string `json:"keySchema,omitempty"`
+	KeySchemaType      string `json:"keySchemaType,omitempty"`
+}
+
+var schemaTypes = map[model.Format]string{model.FormatAvro: "AVRO", model.FormatProtobuf: "PROTOBUF", model.FormatJSONSchema: "JSON"}
+
+// live lists the schemas that are not soft-deleted.
+func live(enc *model.Encoding) []*model.Schema {
+	return slices.DeleteFunc(slices.Clone(enc.Schemas), func(s *model.Schema) bool { return s.Deleted })
+}
+
+// schemaMetadata is nil for a topic with neither a schema nor a field. Of
+// several record types, all give their fields and the first its text.
+func schemaMetadata(d *model.Dataset, rows []row) *SchemaMetadata {
+	var texts KafkaSchema
+	if schemas := live(&d.Value); len(schemas) > 0 {
+		texts.DocumentSchema, texts.DocumentSchemaType = schemas[0].Text, schemaTypes[schemas[0].Format]
+	}
+	if schemas := live(&d.Key); len(schemas) > 0 {
+		texts.KeySchema, texts.KeySchemaType = schemas[0].Text, schemaTypes[schemas[0].Format]
+	}
+	if len(rows) == 0 && texts == (KafkaSchema{}) {
+		return nil
+	}
+	hash := md5.Sum([]byte(texts.DocumentSchema + texts.KeySchema))
+	schema := &SchemaMetadata{
+		SchemaName: d.Topic.Name, Platform: platformURN, Created: zeroStamp, LastModified: zeroStamp,
+		Hash: hex.EncodeToString(hash[:]), PlatformSchema: PlatformSchema{texts}, Fields: make([]SchemaField, len(rows)),
+	}
+	for i := range rows {
+		schema.Fields[i] = rows[i].SchemaField
+	}
+	return schema
+}
+
+// rows lists the key's fields and then the value's. A repeated path keeps its
+// first row, but takes its profile from whichever has one.
+func (r *Renderer) rows(d *model.Dataset) []row {
+	var rows []row
+	index := map[string]int{}
+	for _, side := range []model.Side{model.KeySide, model.ValueSide} {
+		enc := d.Side(side)
+		for _, schema := range live(enc) {
+			for _, next := range rowsOf(schema, side, enc.RootOf(side, schema)) {
+				if i, repeated := index[next.FieldPath]; !repeated {
+					index[next.FieldPath], rows = len(rows), append(rows, next)
+				} else if rows[i].unprofiled {
+					rows[i] = next
+				}
+			}
+		}
+	}
+	personal := r.personalFields(d)
+	for i := range rows {
+		row := &rows[i]
+		names := r.schemaTags(row.props)
+		if row.props.Get("deprecated") != nil {
+			names = append(names, "Deprecated")
+		}
+		if looks, found := personal[row.values]; found && !row.unprofiled {
+			names = append(names, PersonalTag(looks))
+		}
+		row.GlobalTags = tagsOf(names)
+	}
+	return rows
+}
+
+func rowsOf(schema *model.Schema, side model.Side, root model.Path) []row {
+	at := origin{prefix: "[version=2.0]", key: side == model.KeySide, root: root}
+	if at.key {
+		at.prefix += ".[key=True]"
+	}
+	switch {
+	case schema.Root == nil:
+		return nil
+	case schema.Inferred():
+		return inferredRows(schema, at)
+	case schema.Format == model.FormatProtobuf:
+		return protobufRows(schema, at)
+	case schema.Format == model.FormatJSONSchema:
+		return jsonSchemaRows(schema, at)
+	default:
+		return avroRows(schema, at)
+	}
+}
+
+// personalFields gives what each field to be tagged looks like: those that a
+// person confirmed, or all findings if the recipe asks.
+func (r *Renderer) personalFields(d *model.Dataset) map[model.Path]string {
+	fields := map[model.Path]string{}
+	for i := 0; d.Profile != nil && i < len(d.Profile.Fields); i++ {
+		if found := d.Profile.Fields[i].Personal(); found != nil && (found.Confirmed || r.Source.PersonalData.Tag) {
+			fields[d.Profile.Fields[i].Path] = found.Summary
+		}
+	}
+	return fields
+}
+
+// PersonalTag is the name of the tag for a finding, such as pii.card-number.
+func PersonalTag(looks string) string {
+	return "pii." + strings.NewReplacer("-", "", " ", "-").Replace(strings.ToLower(looks))
+}

@@ -1,0 +1,130 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+	"time"
+
+	"topiclens/export/aspect"
+	"topiclens/export/sink"
+	"topiclens/kafka"
+	"topiclens/model"
+	"topiclens/model/recipe"
+)
+
+// Report is what a run did. It holds no secret and no value of a record.
+type Report struct {
+	RunID    string
+	Start    time.Time
+	Duration time.Duration
+
+	TopicsScanned int
+	Filtered      []string
+	// Resolved says how each exported topic's value schema was found.
+	Resolved map[string]model.Method
+	// Aspects counts proposals by entity type and aspect.
+	Aspects map[string]map[string]int
+
+	Profiled, Dropped int
+	// Records were profiled, and Undecoded were read but could not be.
+	Records, Undecoded int64
+	// PersonalFields is how many fields were found to hold personal data.
+	PersonalFields   int
+	RegistryFailures int
+
+	// Any of the Failures fails the run.
+	Failures, Warnings, Infos model.Notices
+	Sink                      sink.Outcome
+
+	mu sync.Mutex
+}
+
+func newReport(r *recipe.Recipe, options Options) *Report {
+	start := options.Now()
+	report := &Report{
+		RunID: cmp.Or(r.RunID, newRunID(start, options.Seed)), Start: start,
+		Resolved: map[string]model.Method{}, Aspects: map[string]map[string]int{},
+	}
+	for _, warning := range r.Warnings {
+		report.Warnings.Add(warning, "")
+	}
+	return report
+}
+
+// Failed reports whether anything that the recipe asked for is missing.
+func (r *Report) Failed() bool { return len(r.Failures.List()) > 0 }
+
+// noteRead sorts a failure to read from the cluster. A missing permission or a
+// topic deleted meanwhile is how things are, and the next run would find the same.
+func (r *Report) noteRead(err error, topic string) {
+	if _, denied := errors.AsType[*model.DeniedError](err); denied {
+		r.Warnings.AddError(err, topic)
+	} else if errors.Is(err, kafka.ErrNoTopic) {
+		r.Warnings.Add("deleted during the run", topic)
+	} else {
+		r.Failures.AddError(err, topic)
+	}
+}
+
+func (r *Report) noteRegistryFailure(err error, topic string) {
+	r.Failures.AddError(err, topic)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.RegistryFailures++
+}
+
+func (r *Report) noteDataset(d *model.Dataset, profiling, nameDropped bool) {
+	name := d.Topic.Name
+	r.noteRead(d.Topic.Configs.Err, name)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Resolved[name] = d.Value.Method
+	if d.Profile != nil {
+		sample := &d.Profile.Sample
+		r.Undecoded += sample.Failed
+		for _, failure := range sample.Failures {
+			r.Warnings.Add("records not decoded: "+failure.Cause, name)
+		}
+		for _, reason := range sample.Partial {
+			r.Warnings.Add("partial profile: "+reason, name)
+		}
+		for i := range d.Profile.Fields {
+			if d.Profile.Fields[i].Personal() != nil {
+				r.PersonalFields++
+			}
+			for _, limit := range d.Profile.Fields[i].Caps {
+				r.Infos.Add("profile capped: "+limit, name+" "+d.Profile.Fields[i].Path.String())
+			}
+		}
+	}
+	switch {
+	case d.Profile != nil && d.Profile.Sample.Decoded > 0 && len(d.Value.Schemas)+len(d.Key.Schemas) > 0:
+		r.Profiled++
+		r.Records += d.Profile.Sample.Decoded
+	case profiling:
+		if r.Dropped++; nameDropped {
+			r.Infos.Add("not profiled, for want of fields or records", name)
+		}
+	}
+}
+
+// count notes proposals on their way to the sink.
+func (r *Report) count(proposals []aspect.Proposal) []aspect.Proposal {
+	for i := range proposals {
+		entity := proposals[i].EntityType()
+		if r.Aspects[entity] == nil {
+			r.Aspects[entity] = map[string]int{}
+		}
+		r.Aspects[entity][proposals[i].Aspect.Name()]++
+	}
+	return proposals
+}
+
+func (r *Report) noteDelivery(outcome sink.Outcome) {
+	r.Sink = outcome
+	r.Failures.AddError(outcome.Err, "")
+	for _, failure := range outcome.Failures {
+		r.Failures.AddError(failure.Err, failure.URN+" "+failure.Aspect)
+	}
+}

@@ -1,0 +1,98 @@
+package profile
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"topiclens/kafka"
+	"topiclens/kafka/auth"
+	"topiclens/kafka/transport"
+	"topiclens/model/recipe"
+	"topiclens/profile/finding"
+	"topiclens/schema"
+	"topiclens/schema/registry"
+)
+
+// Connection is a cluster and its registry, ready for use.
+type Connection struct {
+	Client  *kafka.Client
+	Catalog *schema.Catalog
+	// Security says how the brokers are reached, and Warnings name the settings that have no effect.
+	Security string
+	Warnings []string
+
+	closers []func()
+}
+
+// Connect reads the settings and the files that they name. It uses no network.
+func Connect(settings recipe.Connection) (*Connection, error) {
+	broker, err := auth.Kafka(settings.Bootstrap, settings.ConsumerConfig)
+	if err != nil {
+		return nil, err
+	}
+	c := &Connection{Security: broker.Label, Warnings: slices.Clone(broker.Warnings), closers: []func(){broker.Close}}
+	var client *registry.Client
+	if settings.SchemaRegistryURL != "" {
+		service, err := auth.Registry(settings.SchemaRegistryURL, settings.SchemaRegistryConfig)
+		if err != nil {
+			c.Close()
+			return nil, err
+		}
+		c.Warnings, c.closers = append(c.Warnings, service.Warnings...), append(c.closers, service.Close)
+		client = registry.New(service.URL, transport.NewClient(service.Transport))
+	} else if len(settings.SchemaRegistryConfig) > 0 {
+		c.Warnings = append(c.Warnings, "the registry's settings are ignored, since no registry URL is given")
+	}
+	c.Catalog = schema.NewCatalog(client, time.Now)
+	if c.Client, err = kafka.New(kafka.Config{Bootstrap: settings.Bootstrap, Timeout: settings.ClientTimeout, Options: broker.Options}); err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.closers = append(c.closers, c.Client.Close)
+	return c, nil
+}
+
+// Dial connects, and checks that a broker answers and accepts the credentials.
+func Dial(ctx context.Context, settings recipe.Connection) (*Connection, error) {
+	c, err := Connect(settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Client.Ping(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Engine makes an engine on the connection.
+func (c *Connection) Engine(options Options) *Engine { return New(c.Client, c.Catalog, options) }
+
+// Close ends the connections and any plug-in.
+func (c *Connection) Close() {
+	for _, closer := range slices.Backward(c.closers) {
+		closer()
+	}
+}
+
+// OptionsFor gives the options that a recipe asks for.
+func OptionsFor(source *recipe.Source) Options {
+	options := Options{
+		SubjectMap:         source.TopicSubjectMap,
+		NoTopicRecordNames: source.DisableTopicRecordNamingStrategy,
+		Samples:            source.Profiling.FieldSampleValuesLimit,
+		Depth:              source.Profiling.NestedFieldMaxDepth,
+		Personal:           finding.Policy{Ignore: source.PersonalData.Ignore, TagsField: source.SchemaTagsField},
+	}
+	if r := source.SchemaResolution; r.Enabled {
+		options.Probe = &Probe{From: r.OffsetResetStrategy, Size: int64(r.MaxMessagesPerTopic), Timeout: r.SampleTimeout}
+	}
+	return options
+}
+
+// Exploring returns the options for a person at a terminal, for whom every topic is resolved in full.
+func (o Options) Exploring() Options {
+	o.Probe = &Probe{From: "latest", Size: 100, Timeout: 10 * time.Second}
+	return o
+}
