@@ -44,32 +44,6 @@ type BrowseEntry struct {
 	URN string `json:"urn,omitempty"`
 }
 
-// GlobalTags is the tags of an entity or a field.
-type GlobalTags struct {
-	Tags []TagAssociation `json:"tags"`
-}
-
-// TagAssociation attaches one tag.
-type TagAssociation struct {
-	Tag string `json:"tag"`
-}
-
-// GlossaryTerms is the terms of an entity or a field.
-type GlossaryTerms struct {
-	Terms      []TermAssociation `json:"terms"`
-	AuditStamp AuditStamp        `json:"auditStamp"`
-}
-
-// TermAssociation attaches one term.
-type TermAssociation struct {
-	URN string `json:"urn"`
-}
-
-// TagKey makes a tag exist.
-type TagKey struct {
-	TagName string `json:"name"`
-}
-
 // AuditStamp says who changed something, and when.
 type AuditStamp struct {
 	Time  int64  `json:"time"`
@@ -92,9 +66,3 @@ func (*SubTypes) Name() string { return "subTypes" }
 
 // Name implements [Aspect].
 func (*BrowsePath) Name() string { return "browsePathsV2" }
-
-// Name implements [Aspect].
-func (*GlobalTags) Name() string { return "globalTags" }
-
-// Name implements [Aspect].
-func (*TagKey) Name() string { return "tagKey" }

@@ -2,7 +2,6 @@ package aspect
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,12 +21,31 @@ type Renderer struct {
 	Source *recipe.Source
 	// Now is the time of the run.
 	Now time.Time
+	// BarePath leaves the platform instance out of browse paths.
+	BarePath bool
+	// Warnings hears of what had to be left out.
+	Warnings *model.Notices
 }
 
-// Dataset renders a topic, in the order of DataHub's source. Where a failure
-// may have kept something from an aspect, the aspect is only created, so that
-// it never replaces a complete one in the catalogue.
-func (r *Renderer) Dataset(d *model.Dataset) []Proposal {
+// Dataset is a topic or a subject, with what a run learnt of it elsewhere.
+type Dataset struct {
+	*model.Dataset
+	// IsSubject marks a subject that is exported in its own right, under the topic's name.
+	IsSubject bool
+	// Schema, if a plug-in gave one, is sent in place of that of the encodings.
+	Schema *SchemaMetadata
+	// Domain is a URN, or empty.
+	Domain string
+	// Tags and Properties are the Stream Catalog's, and CatalogUnread says that it may have more.
+	Tags          []string
+	Properties    map[string]string
+	CatalogUnread bool
+}
+
+// Render gives a dataset's proposals, in the order of DataHub's source. Where a
+// failure may have kept something from an aspect, the aspect is only created,
+// so that it never replaces a complete one in the catalogue.
+func (r *Renderer) Render(d Dataset) []Proposal {
 	var proposals []Proposal
 	urn := DatasetURN(r.Source, d.Topic.Name)
 	add := func(aspect Aspect, complete bool) {
@@ -38,30 +56,76 @@ func (r *Renderer) Dataset(d *model.Dataset) []Proposal {
 		proposals = append(proposals, Proposal{URN: urn, Change: change, Aspect: aspect})
 	}
 	_, denied := errors.AsType[*model.DeniedError](d.Topic.Configs.Err)
-	rows := r.rows(d)
+	hasValue, rows, found := d.Value.Err == nil, r.rows(d.Dataset), r.annotations(d)
 
 	add(&Status{}, true)
-	if schema := schemaMetadata(d, rows); schema != nil {
-		add(schema, d.Key.Err == nil && d.Value.Err == nil)
+	if schema := r.schema(d, rows); schema != nil {
+		add(schema, hasValue && d.Key.Err == nil)
 	}
-	add(&PlatformInstance{Platform: platformURN, Instance: instanceURN(r.Source)}, true)
-	add(r.properties(d), d.Value.Err == nil && (d.Topic.Configs.Err == nil || denied))
-	add(&SubTypes{TypeNames: []string{"Topic"}}, true)
-	if tags := r.datasetTags(d); tags != nil {
-		add(tags, true)
+	if owners := WithOwners(nil, found.owners...); owners != nil {
+		add(owners, hasValue)
+	}
+	if terms := WithTerms(nil, r.Now, found.terms...); terms != nil {
+		add(terms, hasValue)
+	}
+	add(&PlatformInstance{Platform: PlatformURN, Instance: instanceURN(r.Source)}, true)
+	add(r.properties(d), hasValue && !d.CatalogUnread && (d.Topic.Configs.Err == nil || denied))
+	if d.IsSubject {
+		add(&SubTypes{TypeNames: []string{"Schema"}}, true)
+	} else {
+		add(&SubTypes{TypeNames: []string{"Topic"}}, true)
+	}
+	if tags := WithTags(nil, found.tags...); tags != nil {
+		add(tags, hasValue && !d.CatalogUnread)
+	}
+	if d.Domain != "" {
+		add(WithDomains(nil, d.Domain), true)
 	}
 	add(r.browsePath(), true)
-	if profile := r.profile(d, rows); profile != nil {
+	if profile := r.profile(d.Dataset, rows); profile != nil {
 		add(profile, true)
 	}
 	return proposals
 }
 
-func (r *Renderer) properties(d *model.Dataset) *DatasetProperties {
-	custom := map[string]string{
-		"Partitions":         strconv.Itoa(len(d.Topic.Partitions)),
-		"Replication Factor": strconv.Itoa(d.Topic.ReplicationFactor()),
+func (r *Renderer) schema(d Dataset, rows []row) *SchemaMetadata {
+	schema := d.Schema
+	if schema == nil {
+		schema = schemaMetadata(d.Dataset, rows)
 	}
+	if schema != nil {
+		for _, path := range schema.CheckPaths() {
+			r.Warnings.Add("a field with an empty or repeated path is left out; rename it in the schema", d.Topic.Name+" "+path)
+		}
+	}
+	return schema
+}
+
+// annotations gathers what the value's schemas, and then the Stream Catalog, attach to a dataset.
+func (r *Renderer) annotations(d Dataset) (all derived) {
+	for _, schema := range live(&d.Value) {
+		if schema.Root != nil {
+			found := r.derive(schema.Root.Props.Overlay(schema.Root.TypeProps), r.Source.MetaMapping, d.Topic.Name)
+			all = derived{append(all.tags, found.tags...), append(all.terms, found.terms...), append(all.owners, found.owners...)}
+		}
+	}
+	for _, tag := range d.Tags {
+		all.addTags(r.Source.TagPrefix + tag)
+	}
+	return all
+}
+
+func (r *Renderer) properties(d Dataset) *DatasetProperties {
+	properties := &DatasetProperties{CustomProperties: map[string]string{}, DisplayName: d.Topic.Name, Description: d.Description(), Tags: []string{}}
+	if r.Source.ExternalURLBase != "" {
+		properties.ExternalURL = r.Source.ExternalURLBase + "/" + d.Topic.Name
+	}
+	if d.IsSubject {
+		return properties
+	}
+	custom := properties.CustomProperties
+	custom["Partitions"] = strconv.Itoa(len(d.Topic.Partitions))
+	custom["Replication Factor"] = strconv.Itoa(d.Topic.ReplicationFactor())
 	for _, name := range exportedConfigs {
 		if value, ok := d.Topic.Config(name); ok {
 			custom[name] = value
@@ -70,80 +134,20 @@ func (r *Renderer) properties(d *model.Dataset) *DatasetProperties {
 	if schemas := live(&d.Value); len(schemas) > 0 && schemas[0].Subject != "" {
 		custom["Schema Name"] = schemas[0].Subject
 	}
-	properties := &DatasetProperties{CustomProperties: custom, DisplayName: d.Topic.Name, Description: d.Description(), Tags: []string{}}
-	if r.Source.ExternalURLBase != "" {
-		properties.ExternalURL = r.Source.ExternalURLBase + "/" + d.Topic.Name
+	for name, value := range d.Properties {
+		if _, taken := custom[name]; taken {
+			r.Warnings.Add("business metadata "+name+" has the name of a topic's property and is left out; rename it", d.Topic.Name)
+		} else {
+			custom[name] = value
+		}
 	}
 	return properties
 }
 
 func (r *Renderer) browsePath() *BrowsePath {
 	path := []BrowseEntry{{ID: strings.ToLower(r.Source.Env)}, {ID: platform}}
-	if instance := instanceURN(r.Source); instance != "" {
+	if instance := instanceURN(r.Source); instance != "" && !r.BarePath {
 		path = slices.Insert(path, 0, BrowseEntry{ID: instance, URN: instance})
 	}
 	return &BrowsePath{Path: path}
-}
-
-func (r *Renderer) datasetTags(d *model.Dataset) *GlobalTags {
-	var names []string
-	for _, schema := range live(&d.Value) {
-		if schema.Root != nil {
-			names = append(names, r.schemaTags(schema.Root.Props.Overlay(schema.Root.TypeProps))...)
-		}
-	}
-	return tagsOf(names)
-}
-
-func (r *Renderer) schemaTags(props model.Props) []string {
-	names := props.Strings(r.Source.SchemaTagsField)
-	for i := range names {
-		names[i] = r.Source.TagPrefix + names[i]
-	}
-	return names
-}
-
-// tagsOf attaches each tag once. It returns nil for none.
-func tagsOf(names []string) *GlobalTags {
-	if len(names) == 0 {
-		return nil
-	}
-	tags := &GlobalTags{}
-	for _, name := range names {
-		if tag := (TagAssociation{Tag: TagURN(name)}); !slices.Contains(tags.Tags, tag) {
-			tags.Tags = append(tags.Tags, tag)
-		}
-	}
-	return tags
-}
-
-// Keys gathers the tags that proposals use, to make each of them exist.
-type Keys struct{ urns map[string]bool }
-
-// Note adds what one proposal uses.
-func (k *Keys) Note(p *Proposal) {
-	note := func(tags *GlobalTags) {
-		for i := 0; tags != nil && i < len(tags.Tags); i++ {
-			if k.urns == nil {
-				k.urns = map[string]bool{}
-			}
-			k.urns[tags.Tags[i].Tag] = true
-		}
-	}
-	switch aspect := p.Aspect.(type) {
-	case *GlobalTags:
-		note(aspect)
-	case *SchemaMetadata:
-		for i := range aspect.Fields {
-			note(aspect.Fields[i].GlobalTags)
-		}
-	}
-}
-
-// Proposals gives a key aspect for each, sorted by URN.
-func (k *Keys) Proposals() (proposals []Proposal) {
-	for _, urn := range slices.Sorted(maps.Keys(k.urns)) {
-		proposals = append(proposals, Proposal{URN: urn, Change: Upsert, Aspect: &TagKey{TagName: strings.TrimPrefix(urn, tagPrefix)}})
-	}
-	return proposals
 }

@@ -19,6 +19,7 @@ type SchemaMetadata struct {
 	Hash           string         `json:"hash"`
 	PlatformSchema PlatformSchema `json:"platformSchema"`
 	Fields         []SchemaField  `json:"fields"`
+	PrimaryKeys    []string       `json:"primaryKeys,omitempty"`
 }
 
 // Name implements [Aspect].
@@ -59,13 +60,27 @@ func schemaMetadata(d *model.Dataset, rows []row) *SchemaMetadata {
 	}
 	hash := md5.Sum([]byte(texts.DocumentSchema + texts.KeySchema))
 	schema := &SchemaMetadata{
-		SchemaName: d.Topic.Name, Platform: platformURN, Created: zeroStamp, LastModified: zeroStamp,
+		SchemaName: d.Topic.Name, Platform: PlatformURN, Created: zeroStamp, LastModified: zeroStamp,
 		Hash: hex.EncodeToString(hash[:]), PlatformSchema: PlatformSchema{texts}, Fields: make([]SchemaField, len(rows)),
 	}
 	for i := range rows {
 		schema.Fields[i] = rows[i].SchemaField
 	}
 	return schema
+}
+
+// CheckPaths drops the fields whose path is empty or repeated, for which a server
+// would refuse the whole schema. It returns those paths.
+func (s *SchemaMetadata) CheckPaths() (dropped []string) {
+	seen := make(map[string]bool, len(s.Fields))
+	s.Fields = slices.DeleteFunc(s.Fields, func(f SchemaField) bool {
+		faulty := f.FieldPath == "" || seen[f.FieldPath]
+		if seen[f.FieldPath] = true; faulty {
+			dropped = append(dropped, f.FieldPath)
+		}
+		return faulty
+	})
+	return dropped
 }
 
 // rows lists the key's fields and then the value's. A repeated path keeps its
@@ -88,14 +103,15 @@ func (r *Renderer) rows(d *model.Dataset) []row {
 	personal := r.personalFields(d)
 	for i := range rows {
 		row := &rows[i]
-		names := r.schemaTags(row.props)
+		found := r.derive(row.props, r.Source.FieldMetaMapping, d.Topic.Name)
+		names := found.tags
 		if row.props.Get("deprecated") != nil {
 			names = append(names, "Deprecated")
 		}
-		if looks, found := personal[row.values]; found && !row.unprofiled {
+		if looks, flagged := personal[row.values]; flagged && !row.unprofiled {
 			names = append(names, PersonalTag(looks))
 		}
-		row.GlobalTags = tagsOf(names)
+		row.GlobalTags, row.GlossaryTerms = WithTags(nil, names...), WithTerms(nil, r.Now, found.terms...)
 	}
 	return rows
 }

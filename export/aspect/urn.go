@@ -7,10 +7,16 @@ import (
 )
 
 const (
-	platform    = "kafka"
-	platformURN = "urn:li:dataPlatform:" + platform
-	tagPrefix   = "urn:li:tag:"
+	platform     = "kafka"
+	tagPrefix    = "urn:li:tag:"
+	termPrefix   = "urn:li:glossaryTerm:"
+	userPrefix   = "urn:li:corpuser:"
+	groupPrefix  = "urn:li:corpGroup:"
+	domainPrefix = "urn:li:domain:"
 )
+
+// PlatformURN is the platform of every dataset.
+const PlatformURN = "urn:li:dataPlatform:" + platform
 
 // reserved are the characters that give a URN its structure.
 var reserved = strings.NewReplacer(",", "%2C", "(", "%28", ")", "%29", "\u241f", "%E2%90%9F")
@@ -23,14 +29,14 @@ func DatasetURN(source *recipe.Source, topic string) string {
 	if source.ConvertURNsToLowercase {
 		topic = strings.ToLower(topic)
 	}
-	return "urn:li:dataset:(" + platformURN + "," + reserved.Replace(topic) + "," + source.Env + ")"
+	return "urn:li:dataset:(" + PlatformURN + "," + reserved.Replace(topic) + "," + source.Env + ")"
 }
 
 func instanceURN(source *recipe.Source) string {
 	if source.PlatformInstance == "" {
 		return ""
 	}
-	return "urn:li:dataPlatformInstance:(" + platformURN + "," + reserved.Replace(source.PlatformInstance) + ")"
+	return "urn:li:dataPlatformInstance:(" + PlatformURN + "," + reserved.Replace(source.PlatformInstance) + ")"
 }
 
 // TagURN is the URN of a tag, given by its name or already as a URN.
@@ -39,4 +45,35 @@ func TagURN(tag string) string {
 		return tag
 	}
 	return tagPrefix + reserved.Replace(tag)
+}
+
+// TermURN is the URN of a glossary term, given by its name or already as a URN.
+func TermURN(term string) string { return termPrefix + strings.TrimPrefix(term, termPrefix) }
+
+// DomainURN is the URN of a domain, given by its id or already as a URN.
+func DomainURN(id string) string { return domainPrefix + strings.TrimPrefix(id, domainPrefix) }
+
+// DomainIsNamed reports whether only a server can tell which domain is meant:
+// the text is no URN, and lacks the four hyphens of a generated id.
+func DomainIsNamed(domain string) bool {
+	return !strings.HasPrefix(domain, domainPrefix) && strings.Count(domain, "-") != 4
+}
+
+// OwnerURN is the URN of a user or a group, given by its name or already as a URN.
+func OwnerURN(name string, isGroup bool) string {
+	switch {
+	case strings.HasPrefix(name, userPrefix), strings.HasPrefix(name, groupPrefix):
+		return name
+	case isGroup:
+		return groupPrefix + reserved.Replace(name)
+	default:
+		return userPrefix + reserved.Replace(name)
+	}
+}
+
+// DatasetName is the name in a dataset's URN, instance included.
+func DatasetName(urn string) string {
+	_, rest, _ := strings.Cut(urn, ",")
+	name, _, _ := strings.Cut(rest, ",")
+	return name
 }

@@ -140,14 +140,12 @@ func (x *Exporter) Apply(ctx context.Context, plan *Plan) (Delivery, error) {
 	if err != nil {
 		return delivery, err
 	}
-	var keys aspect.Keys
+	keys := aspect.Keys{}
 	var all []aspect.Proposal
 	for _, topic := range slices.Sorted(maps.Keys(sending)) {
 		all = append(all, sending[topic]...)
 	}
-	for i := range all {
-		keys.Note(&all[i])
-	}
+	keys.NoteTags(all)
 	err = out.Write(ctx, append(all, plan.pipeline.stamp(keys.Proposals())...))
 	outcome := out.Close(ctx, err == nil)
 	delivery.Where = outcome.Where

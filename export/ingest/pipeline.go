@@ -28,7 +28,7 @@ type pipeline struct {
 func newPipeline(r *recipe.Recipe, engine *profile.Engine, report *Report) *pipeline {
 	settings := &r.Source.Profiling
 	p := &pipeline{
-		recipe: r, engine: engine, report: report, renderer: &aspect.Renderer{Source: &r.Source, Now: report.Start},
+		recipe: r, engine: engine, report: report, renderer: &aspect.Renderer{Source: &r.Source, Now: report.Start, Warnings: &report.Warnings},
 		profiling: settings.Enabled && settings.OperationConfig.Due(report.Start),
 	}
 	if settings.Enabled && !p.profiling {
@@ -86,7 +86,7 @@ func (p *pipeline) render(d *model.Dataset) []aspect.Proposal {
 	}
 	p.noteSchemas(d)
 	p.report.noteDataset(d, p.profiling, p.recipe.Source.Profiling.ReportDroppedProfiles)
-	return p.stamp(p.renderer.Dataset(d))
+	return p.stamp(p.renderer.Render(aspect.Dataset{Dataset: d}))
 }
 
 func (p *pipeline) noteSchemas(d *model.Dataset) {

@@ -88,14 +88,12 @@ func run(ctx context.Context, r *recipe.Recipe, options Options, out sink.Sink, 
 			options.Progress(Progress{Topics: len(topics), Done: int(done.Load()), Records: records.Add(read)})
 		}
 	}
-	var keys aspect.Keys
+	keys := aspect.Keys{}
 	err = inOrder(ctx, topics, p.workers(), func(ctx context.Context, topic model.Topic) []aspect.Proposal {
 		defer func() { done.Add(1); p.progress(0) }()
 		return p.render(p.read(ctx, topic))
 	}, func(proposals []aspect.Proposal) error {
-		for i := range proposals {
-			keys.Note(&proposals[i])
-		}
+		keys.NoteTags(proposals)
 		return out.Write(ctx, report.count(proposals))
 	})
 	if err != nil {

@@ -76,7 +76,9 @@ func decodeMetaRule(r *document.Reader, n *document.Node) (MetaRule, bool) {
 	if !strings.HasPrefix(rule.Config.OwnerCategory, "urn:") {
 		rule.Config.OwnerCategory = strings.ToUpper(rule.Config.OwnerCategory)
 	}
-	switch {
+	switch _, _, err := OwnershipType(rule.Config.OwnerCategory); {
+	case rule.Operation == AddOwner && err != nil:
+		r.Failf(block.Config.Get("owner_category"), "%v", err)
 	case rule.Operation == AddTag && rule.Config.Tag == "":
 		r.Failf(block.Config.Get("tag"), "is required by add_tag")
 	case rule.Operation == AddTerm && rule.Config.Term == "":
@@ -90,6 +92,22 @@ func decodeMetaRule(r *document.Reader, n *document.Node) (MetaRule, bool) {
 		r.Failf(block.Match, "must be a pattern, a number or a boolean; '.*' matches any text")
 	}
 	return rule, true
+}
+
+var ownershipTypes = []string{
+	"TECHNICAL_OWNER", "BUSINESS_OWNER", "DATA_STEWARD", "NONE", "CUSTOM",
+	"DATAOWNER", "DEVELOPER", "DELEGATE", "PRODUCER", "CONSUMER", "STAKEHOLDER",
+}
+
+// OwnershipType reads one of DataHub's kinds of owner, in any letter case, or the URN of a custom kind.
+func OwnershipType(text string) (kind, urn string, err error) {
+	if strings.HasPrefix(text, "urn:li:ownershipType:") {
+		return "CUSTOM", text, nil
+	}
+	if kind = strings.ToUpper(text); !slices.Contains(ownershipTypes, kind) {
+		return "", "", fmt.Errorf("must be like urn:li:ownershipType:NAME, or one of %s", strings.Join(ownershipTypes, ", "))
+	}
+	return kind, "", nil
 }
 
 func pythonText(n *document.Node) (string, bool) {

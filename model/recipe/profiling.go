@@ -18,7 +18,6 @@ type Profiling struct {
 	SampleSize       int             `key:"sample_size" default:"200" min:"1"`
 	SamplingStrategy model.Strategy  `key:"sampling_strategy" default:"latest" oneof:"latest random stratified full"`
 	MaxSampleTime    time.Duration   `key:"max_sample_time_seconds" default:"60" above:"0"`
-	BatchSize        int             `key:"batch_size" default:"100" min:"1"`
 	MaxWorkers       int             `key:"max_workers" min:"1"` // by default, five for each CPU
 
 	ProfileNestedFields    bool `key:"profile_nested_fields" default:"true"`
@@ -42,6 +41,8 @@ type Profiling struct {
 	TableLevelOnly          bool `key:"profile_table_level_only"`
 	TurnOffExpensiveMetrics bool `key:"turn_off_expensive_profiling_metrics"`
 
+	// Records are fetched by bytes, not by count.
+	_ struct{} `unused:"batch_size"`
 	// DataHub shares this block with its SQL sources, whose keys it accepts here.
 	_ struct{} `unused:"limit offset method catch_exceptions use_sampling tags_to_ignore_sampling"`
 	_ struct{} `unused:"profile_if_updated_since_days profile_external_tables bigquery_temp_table_schema"`
