@@ -1,0 +1,104 @@
+// Package kafkatest gives tests a cluster and a registry that speak the real
+// protocols. Only tests import it.
+package kafkatest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"topiclens/kafka/demo"
+	"topiclens/model/recipe"
+)
+
+// Now is when the demo's history ends in tests.
+var Now = time.Date(2026, time.March, 2, 15, 0, 0, 0, time.UTC)
+
+// Estate is an embedded cluster and registry that last as long as a test. A
+// failure to fill them fails the test.
+type Estate struct {
+	*demo.Estate
+	ctx context.Context
+}
+
+// New starts an empty estate with one broker, unless the options say otherwise.
+func New(t testing.TB, options ...kfake.Opt) *Estate {
+	t.Helper()
+	estate, err := demo.NewEstate(append([]kfake.Opt{kfake.NumBrokers(1)}, options...)...)
+	return adopt(t, estate, err)
+}
+
+// Demo starts the demo, without traffic.
+func Demo(t testing.TB) *Estate {
+	t.Helper()
+	estate, err := demo.Start(t.Context(), Now, false)
+	return adopt(t, estate, err)
+}
+
+func adopt(t testing.TB, estate *demo.Estate, err error) *Estate {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := estate.Err(); err != nil {
+			t.Errorf("filling the cluster: %v", err)
+		}
+		estate.Close()
+	})
+	return &Estate{estate, t.Context()}
+}
+
+// Connection is how a recipe would name the estate.
+func (e *Estate) Connection() recipe.Connection {
+	return recipe.Connection{Bootstrap: e.Bootstrap(), SchemaRegistryURL: e.Registry.URL()}
+}
+
+// Send writes values, each a string, a []byte or nil for a tombstone, to a partition.
+func (e *Estate) Send(topic string, partition int32, values ...any) {
+	e.Produce(e.ctx, topic, Records(partition, values...)...)
+}
+
+// Fill writes count records, to the partitions in turn.
+func (e *Estate) Fill(topic string, partitions, count int, value func(n int) any) {
+	var records []*kgo.Record
+	for n := range count {
+		r := Records(int32(n%partitions), value(n))[0]
+		r.Timestamp = Now.Add(time.Duration(n) * time.Second)
+		records = append(records, r)
+	}
+	e.Produce(e.ctx, topic, records...)
+}
+
+// Records makes a record of each value.
+func Records(partition int32, values ...any) []*kgo.Record {
+	records := make([]*kgo.Record, len(values))
+	for i, value := range values {
+		records[i] = &kgo.Record{Partition: partition}
+		if data, ok := value.([]byte); ok {
+			records[i].Value = data
+		} else if value != nil {
+			records[i].Value = append([]byte{}, fmt.Sprint(value)...)
+		}
+	}
+	return records
+}
+
+// RealBootstrap is the address of a real Apache Kafka that the test may write
+// to. Without one the test is skipped, or fails where it is required.
+func RealBootstrap(t testing.TB) string {
+	t.Helper()
+	bootstrap := os.Getenv("TOPICLENS_TEST_KAFKA")
+	if bootstrap == "" && os.Getenv("TOPICLENS_TEST_KAFKA_REQUIRED") != "" {
+		t.Fatal("TOPICLENS_TEST_KAFKA is not set")
+	}
+	if bootstrap == "" {
+		t.Skip("needs Apache Kafka: run `.ci/kafka go test ./...`, or set TOPICLENS_TEST_KAFKA to a broker that tests may write to")
+	}
+	return bootstrap
+}
