@@ -6,6 +6,8 @@
 package recipe
 
 import (
+	"encoding/json"
+
 	"topiclens/model"
 	"topiclens/model/recipe/document"
 )
@@ -26,8 +28,9 @@ type Recipe struct {
 	// Warnings names what was accepted but deserves a look, each with its line.
 	Warnings []string
 
-	root     *document.Node
-	redacted string
+	root *document.Node
+	// unknown tells the keys that were passed over.
+	unknown func(*document.Node) bool
 }
 
 // Parse reads a recipe in the format that the suffix of name gives; "-" is YAML.
@@ -47,7 +50,7 @@ func ParseWithFiles(name string, data []byte, env func(string) (string, bool), s
 	r.Expand(root)
 	r.StoreFiles(root, store)
 
-	recipe := &Recipe{root: root}
+	recipe := &Recipe{root: root, unknown: r.Ignored}
 	r.Decode(root, recipe)
 	if recipe.Source.StatefulIngestion.Enabled && recipe.PipelineName == "" {
 		r.Failf(root.Get("source", "config", "stateful_ingestion", "enabled"),
@@ -57,7 +60,6 @@ func ParseWithFiles(name string, data []byte, env func(string) (string, bool), s
 		return nil, err
 	}
 	recipe.Warnings = r.Warnings()
-	recipe.redacted = redact(root, r.Ignored)
 	return recipe, nil
 }
 
@@ -77,7 +79,12 @@ func (r *Recipe) Has(path string) bool { return r.root != nil && r.root.Has(path
 
 // Redacted returns the file as JSON that is safe to publish. Secrets are masked
 // and variables are left unexpanded.
-func (r *Recipe) Redacted() string { return r.redacted }
+func (r *Recipe) Redacted() string { return redact(r.root, r.unknown) }
+
+// SourceConfig returns source.config as JSON, secrets and all, for a plug-in that reads it.
+func (r *Recipe) SourceConfig() (json.RawMessage, error) {
+	return json.Marshal(r.root.Get("source", "config").Value())
+}
 
 // Component is a part that is chosen by its type and reads its own config.
 type Component struct {

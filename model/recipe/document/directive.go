@@ -25,12 +25,15 @@ func (r *Reader) StoreFiles(n *Node, store StoreFunc) {
 		path := r.storeFile(child, n.Get(key), store)
 		delete(n.index, child.key)
 		n.index[key] = i
-		*child = Node{kind: String, key: key, text: path, written: path, parent: n, file: n.file, line: child.line, expanded: true}
+		*child = Node{kind: String, key: key, text: path, written: path, parent: n, file: n.file, line: child.line, expanded: true, stored: true}
 		if path == "" {
 			r.failed[child.String()] = true
 		}
 	}
 }
+
+// Stored reports whether the node is the path that a [FileDirective] gave.
+func (n *Node) Stored() bool { return n.stored }
 
 func (r *Reader) storeFile(directive, target *Node, store StoreFunc) string {
 	switch {

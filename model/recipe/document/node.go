@@ -43,6 +43,7 @@ type Node struct {
 	file     string
 	line     int
 	expanded bool
+	stored   bool
 }
 
 // Kind returns the node's type.

@@ -1,0 +1,52 @@
+package ingest
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"topiclens/kafka/auth"
+	"topiclens/model"
+	"topiclens/model/recipe"
+)
+
+// SinkFor reads what a person typed as a sink: the URL of a DataHub server, whose
+// token is taken from DATAHUB_GMS_TOKEN, or else the name of a file.
+func SinkFor(target string, env func(string) (string, bool)) recipe.Sink {
+	if lower := strings.ToLower(target); !strings.HasPrefix(lower, "http://") && !strings.HasPrefix(lower, "https://") {
+		return recipe.NewFileSink(target)
+	}
+	token, _ := env(recipe.TokenVariable)
+	return recipe.NewRESTSink(target, model.Secret(token))
+}
+
+// RecipeFor writes a recipe whose scheduled runs export exactly these topics, as
+// an [Exporter] would. It keeps r's settings, with variables in place of secrets.
+func RecipeFor(r *recipe.Recipe, to recipe.Sink, topics []string) ([]byte, error) {
+	if len(topics) == 0 {
+		return nil, errors.New("no topic is marked; mark some first")
+	}
+	draft := r.Draft()
+	set := func(value any, keys ...string) { draft.Set(value, append([]string{"source", "config"}, keys...)...) }
+	var allow []string
+	for _, topic := range slices.Sorted(slices.Values(topics)) {
+		allow = append(allow, regexp.QuoteMeta(topic)+"$")
+	}
+	set(map[string]any{"allow": slices.Compact(allow), "ignoreCase": false}, "topic_patterns")
+	set(true, "schema_resolution", "enabled")
+	set(true, "profiling", "enabled")
+	if !r.Has("source.config.profiling") {
+		set(ExportSample, "profiling", "sample_size")
+		for _, metric := range []string{"quantiles", "histogram", "distinct_value_frequencies"} {
+			set(true, "profiling", "include_field_"+metric)
+		}
+	}
+	// With the state of the wider recipe, the first run would remove every topic that is not marked.
+	set(nil, "stateful_ingestion")
+	draft.Set(nil, "run_id")
+	if err := draft.SetSink(to); err != nil {
+		return nil, err
+	}
+	return draft.YAML(auth.IsSecret)
+}
