@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -41,6 +42,7 @@ type Client struct {
 	decompressor kgo.Decompressor
 	// leaders maps a topic's name to its []model.Partition as last described.
 	leaders sync.Map
+	id      atomic.Pointer[string]
 }
 
 // New makes a client. It connects when first used.
@@ -69,10 +71,12 @@ func New(config Config) (*Client, error) {
 		return nil, fmt.Errorf("cannot use broker address %q: %w; give HOST:PORT", config.Bootstrap, err)
 	}
 	decompressor, _ := client.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
-	return &Client{
+	c := &Client{
 		kgo: client, decompressor: decompressor,
 		bootstrap: strings.Join(seeds, ","), timeout: cmp.Or(config.Timeout, defaultTimeout),
-	}, nil
+	}
+	c.id.Store(&c.bootstrap)
+	return c, nil
 }
 
 // Seeds splits a bootstrap list. It drops a listener prefix such as
@@ -95,9 +99,15 @@ func (c *Client) Ping(ctx context.Context) error {
 	defer cancel()
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{}
-	_, err := request.RequestWith(ctx, c.kgo)
+	response, err := request.RequestWith(ctx, c.kgo)
+	if err == nil && response.ClusterID != nil && *response.ClusterID != "" {
+		c.id.Store(response.ClusterID)
+	}
 	return c.explain(err)
 }
+
+// ID tells the cluster from others: its own id once Ping has learned it, else its address.
+func (c *Client) ID() string { return *c.id.Load() }
 
 // Close ends all connections.
 func (c *Client) Close() { c.kgo.Close() }

@@ -27,6 +27,14 @@ type CredentialsError struct{ Cause string }
 
 func (e *CredentialsError) Error() string { return e.Cause }
 
+// loginProgress is a SASL mechanism that knows what a bare time-out or hang-up does not say.
+type loginProgress interface {
+	// WaitingFor names the source of credentials that is holding up a connection, if any.
+	WaitingFor() string
+	// NeverAccepted reports that credentials were sent and no login has succeeded.
+	NeverAccepted() bool
+}
+
 // Explain gives the failure of another client, such as a producer, the cause
 // and the next step that [Client] would give it.
 func Explain(client *kgo.Client, err error) error {
@@ -63,7 +71,7 @@ func (c *Client) authenticationCause(err error) string {
 	if mechanism == nil {
 		return ""
 	}
-	slow, _ := mechanism.(interface{ WaitingFor() string })
+	progress, watched := mechanism.(loginProgress)
 	switch {
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
 		return "check " + credentialsOf(mechanism)
@@ -71,8 +79,10 @@ func (c *Client) authenticationCause(err error) string {
 		return "the listener does not offer " + mechanism.Name() + "; check sasl.mechanism and the port"
 	case errors.Is(err, kerr.IllegalSaslState):
 		return "the listener does not use SASL; check security.protocol and the port"
-	case isTimeout(err) && slow != nil:
-		if source := slow.WaitingFor(); source != "" {
+	case watched && isHangUp(err) && progress.NeverAccepted():
+		return "the broker hung up on the credentials; check " + credentialsOf(mechanism)
+	case watched && isTimeout(err):
+		if source := progress.WaitingFor(); source != "" {
 			return "no answer in time from " + source
 		}
 	}
@@ -114,7 +124,7 @@ func (c *Client) connectionCause(err error) (cause, remedy string) {
 		return innermost(op).Error(), c.checkAddress(portOf(op.Addr.String()))
 	case isTimeout(err):
 		return "no answer in time", "check the address, the network and security.protocol"
-	case errors.As(err, new(*kgo.ErrFirstReadEOF)), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), op != nil:
+	case isHangUp(err), op != nil:
 		return "the broker closed the connection", c.hangUpRemedy(err)
 	case strings.Contains(err.Error(), "tls alert record"):
 		return "the listener expects TLS", "set security.protocol to SSL or SASL_SSL"
@@ -144,6 +154,10 @@ func (c *Client) mechanism() sasl.Mechanism {
 		return mechanisms[0]
 	}
 	return nil
+}
+
+func isHangUp(err error) bool {
+	return errors.As(err, new(*kgo.ErrFirstReadEOF)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func isTimeout(err error) bool {

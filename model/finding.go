@@ -71,9 +71,25 @@ type Finding struct {
 	// Matched of the field's Of values bear the finding out.
 	Matched int64 `json:"matched"`
 	Of      int64 `json:"of"`
-	// Confirmed is set when a person has agreed with a finding of personal data.
-	Confirmed bool `json:"confirmed,omitempty"`
+	Verdict Verdict `json:"verdict,omitempty"`
 }
 
-// IsPersonal reports whether the finding is of personal data.
-func (f Finding) IsPersonal() bool { return f.Kind == FindingPersonal }
+// Verdict is what a person decided about a finding.
+type Verdict string
+
+// A confirmed finding is exported as a tag. A dismissed one withholds nothing.
+const (
+	Undecided Verdict = ""
+	Confirmed Verdict = "confirmed"
+	Dismissed Verdict = "dismissed"
+)
+
+// FindingID names a finding within a cluster.
+type FindingID struct {
+	Topic string      `json:"topic"`
+	Path  Path        `json:"path"`
+	Kind  FindingKind `json:"kind"`
+}
+
+// IsPersonal reports whether the finding is of personal data, and stands.
+func (f Finding) IsPersonal() bool { return f.Kind == FindingPersonal && f.Verdict != Dismissed }

@@ -1,5 +1,7 @@
 package model
 
+import "fmt"
+
 // Mask stands for a value that is withheld.
 const Mask = "••••"
 
@@ -94,5 +96,34 @@ func (n *Node) AppendJSON(out []byte) []byte {
 	return append(out, brackets[1])
 }
 
-// MarshalJSON implements [json.Marshaler] with [Node.AppendJSON].
-func (n *Node) MarshalJSON() ([]byte, error) { return n.AppendJSON(nil), nil }
+// AppendJSON appends the record as one JSON object. A side that did not decode is its bytes in hex.
+func (v *View) AppendJSON(out []byte) []byte {
+	out = fmt.Appendf(out, `{"partition":%d,"offset":%d,"timestamp":`, v.Partition, v.Offset)
+	if v.Millis < 0 {
+		out = append(out, "null"...)
+	} else {
+		out = v.Time().AppendFormat(out, `"2006-01-02T15:04:05.000Z"`)
+	}
+	out = v.Key.AppendJSON(append(out, `,"key":`...))
+	out = v.Value.AppendJSON(append(out, `,"value":`...))
+	// Headers are a list, since a name can repeat.
+	out = append(out, `,"headers":[`...)
+	for i, header := range v.Headers.Children {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = AppendQuoted(append(out, `{"name":`...), []byte(header.Name))
+		out = append(header.AppendJSON(append(out, `,"value":`...)), '}')
+	}
+	out = append(out, ']')
+	if v.Schema != nil && v.Schema.ID != 0 {
+		out = fmt.Appendf(out, `,"schemaId":%d`, v.Schema.ID)
+	}
+	if v.Err != nil {
+		out = AppendQuoted(append(out, `,"error":`...), []byte(v.Err.Error()))
+	}
+	if v.KeyErr != nil {
+		out = AppendQuoted(append(out, `,"keyError":`...), []byte(v.KeyErr.Error()))
+	}
+	return append(out, '}')
+}

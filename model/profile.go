@@ -163,6 +163,14 @@ func (p *Profile) Field(path Path) *FieldProfile {
 // Missing is the number of nulls and absences together.
 func (f *FieldProfile) Missing() int64 { return f.Null + f.Absent }
 
+// IsWrapper reports whether the field only holds others together, with nothing
+// of its own to show: a record that is a whole key or value, or a list's item.
+func (f *FieldProfile) IsWrapper() bool {
+	return (f.Role == RoleRoot && f.Path == f.Path.Root() || f.Role == RoleItems || f.Role == RoleValues) &&
+		f.Kind == KindRecord && f.Missing() == 0 && f.Values == nil && len(f.Findings) == 0 && len(f.Caps) == 0 &&
+		(f.Declared == nil || !f.Declared.Recursive)
+}
+
 // Personal returns the field's finding of personal data, or nil.
 func (f *FieldProfile) Personal() *Finding {
 	if i := slices.IndexFunc(f.Findings, Finding.IsPersonal); i >= 0 {

@@ -50,6 +50,8 @@ type Sample struct {
 	Schemas  []SchemaUse `json:"schemas,omitempty"`
 	// Partial lists the reasons why the sample holds less than was asked for.
 	Partial []string `json:"partial,omitempty"`
+	// Outage is set if one of those reasons is a broker that could not be reached.
+	Outage error `json:"-"`
 }
 
 // Failure counts the records that did not decode for one cause.

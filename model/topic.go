@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -95,6 +96,11 @@ func (t *Topic) Offsets() int64 {
 		total += span.Len()
 	}
 	return total
+}
+
+// HasUnread reports whether the offsets of some partition could not be read.
+func (t *Topic) HasUnread() bool {
+	return slices.ContainsFunc(t.Spans.Value, func(s Span) bool { return s.Err != nil })
 }
 
 // Deleted is the number of offsets that retention or an operator removed.

@@ -230,6 +230,7 @@ func (g *gathering) dataset(ctx context.Context) *model.Dataset {
 
 	s := &d.Profile.Sample
 	s.Strategy, s.Where, s.Partial = cmp.Or(window.Strategy, model.Latest), window.Where, result.Partial
+	s.Outage = result.Outage
 	spans := result.Spans
 	if spans == nil {
 		spans = d.Topic.Spans.Value

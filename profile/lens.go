@@ -52,6 +52,9 @@ func (e *Engine) OpenByName(ctx context.Context, name string) (*Lens, error) {
 	return e.Open(ctx, topic), nil
 }
 
+// Topic is the topic as it was when the lens was opened.
+func (l *Lens) Topic() *model.Topic { return &l.topic }
+
 // HasSubject reports whether a subject's name gave the values a schema.
 func (l *Lens) HasSubject() bool { return len(l.named[model.ValueSide].writers) > 0 }
 

@@ -106,7 +106,7 @@ func (w *watch) attempt(ctx context.Context) error {
 	w.update(func() { w.gathering, w.stale, w.state.Sampling, w.state.Health = g, true, true, Health{} })
 	err = g.read(ctx, w.window)
 	g.drain(ctx)
-	g.update(func() { err = cmp.Or(err, g.failure) })
+	g.update(func() { err = cmp.Or(err, g.failure, g.result.Outage) })
 	w.update(func() { w.stale, w.state.Sampling = true, false })
 	if err != nil || !w.window.Until.IsZero() {
 		return err

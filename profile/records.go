@@ -14,25 +14,18 @@ import (
 // maxCandidates caps the records that are read to find the newest or oldest few.
 const maxCandidates = 50_000
 
-// Masker is what withholds the topic's personal data from single records.
-func (l *Lens) Masker(ctx context.Context) (*finding.Masker, error) {
-	survey, err := l.Survey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return l.engine.options.Personal.Masker(l.topic.Name, survey.Profile), nil
+// Masker is what withholds the topic's personal data from single records, given a profile of it.
+func (l *Lens) Masker(survey *model.Dataset) *finding.Masker {
+	return l.engine.options.Personal.Masker(l.topic.Name, survey.Profile)
 }
 
 // Records hands emit the window's records. With a Size they are the newest, or
 // for the strategy Full the oldest, of all partitions together, and come in
-// order of time. Without one they come as read. It returns why any are missing.
-func (l *Lens) Records(ctx context.Context, window model.Window, emit func(*model.Opened)) (partial []string, err error) {
-	if _, err := l.Survey(ctx); err != nil {
-		return nil, err
-	}
+// order of time. Without one they come as read.
+func (l *Lens) Records(ctx context.Context, window model.Window, emit func(*model.Opened)) sample.Result {
 	request, err := l.request(ctx, window)
 	if err != nil {
-		return nil, err
+		return sample.Result{Err: err}
 	}
 	sink, best := l.opening(ctx, emit), shortlist{size: int(window.Size), oldest: window.Strategy == model.Full}
 	if window.Size > 0 {
@@ -43,7 +36,7 @@ func (l *Lens) Records(ctx context.Context, window model.Window, emit func(*mode
 	for _, r := range best.records {
 		emit(r)
 	}
-	return result.Partial, result.Err
+	return result
 }
 
 // candidates is how many records to read so that each partition can supply all of size.
@@ -52,19 +45,13 @@ func (l *Lens) candidates(size int64) int64 {
 }
 
 // Follow hands emit the records that arrive after the lens was opened, until
-// the context ends. trouble hears when reading fails, and nil when it works again.
-func (l *Lens) Follow(ctx context.Context, window model.Window, emit func(*model.Opened), trouble func(error)) error {
+// the context ends. polled hears how each poll went.
+func (l *Lens) Follow(ctx context.Context, window model.Window, emit func(*model.Opened), polled func(error)) error {
 	request, err := l.request(ctx, window)
 	if err != nil {
 		return err
 	}
-	failing := false
-	sample.Follow(ctx, l.engine.cluster, request, l.opening(ctx, emit), func(status sample.Status) {
-		if (status.Err != nil) != failing {
-			failing = !failing
-			trouble(status.Err)
-		}
-	})
+	sample.Follow(ctx, l.engine.cluster, request, l.opening(ctx, emit), func(status sample.Status) { polled(status.Err) })
 	return nil
 }
 

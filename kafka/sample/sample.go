@@ -8,6 +8,7 @@ package sample
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -37,6 +38,8 @@ type Result struct {
 	Gaps bool
 	// Partial lists why fewer records came than were asked for and are there.
 	Partial []string
+	// Outage is set if one of those reasons is a broker that could not be reached.
+	Outage error
 	// Err is set if the read was cancelled, or no partition could be read.
 	Err error
 }
@@ -112,7 +115,9 @@ func (r *reader) result(spans []model.Span) Result {
 	for i, p := range r.partitions {
 		taken += p.taken
 		if spans[i].Err = p.Err; p.Err != nil {
-			failure = p.Err
+			if failure = p.Err; errors.Is(failure, kafka.ErrUnreachable) {
+				result.Outage = failure
+			}
 			failed[p.Err.Error()] = append(failed[p.Err.Error()], p.Partition)
 		}
 		healthy = healthy || p.Err == nil && p.End > p.Start

@@ -13,19 +13,19 @@ type Masker struct {
 	policy Policy
 	topic  string
 	// fields are the profile's, by their paths without a record type in front.
-	fields map[model.Path]verdict
+	fields map[model.Path]judgement
 	// anyPersonal makes bytes that did not decode suspect too.
 	anyPersonal bool
 }
 
-type verdict struct {
+type judgement struct {
 	personal bool
 	excused  model.Traits
 }
 
 // Masker makes the masker of a topic from its annotated profile.
 func (p Policy) Masker(topic string, profile *model.Profile) *Masker {
-	m := &Masker{policy: p, topic: topic, fields: map[model.Path]verdict{}}
+	m := &Masker{policy: p, topic: topic, fields: map[model.Path]judgement{}}
 	var root, bare model.Path
 	for i := range profile.Fields {
 		f := &profile.Fields[i]
@@ -37,7 +37,7 @@ func (p Policy) Masker(topic string, profile *model.Profile) *Masker {
 			path = path[1:]
 		}
 		was := m.fields[path]
-		m.fields[path] = verdict{was.personal || f.Personal() != nil, was.excused | f.Excused}
+		m.fields[path] = judgement{was.personal || f.Personal() != nil, was.excused | f.Excused}
 		m.anyPersonal = m.anyPersonal || f.Personal() != nil
 	}
 	return m
@@ -131,9 +131,9 @@ func (w *masking) descend(at spot, path model.Path, name string) spot {
 }
 
 func (w *masking) isPersonal(v *model.Value, at spot) bool {
-	if v.Kind == model.KindNull || w.policy.ignores(w.topic, at.path) {
+	known := w.fields[at.path]
+	if v.Kind == model.KindNull || known.excused == model.PersonalTraits || w.policy.ignores(w.topic, at.path) {
 		return false
 	}
-	known := w.fields[at.path]
 	return at.tagged || known.personal || Classify(v)&model.PersonalTraits&^known.excused != 0 || byName(at.name, v.Kind) != ""
 }

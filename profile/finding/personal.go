@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"topiclens/model"
 )
@@ -14,6 +15,24 @@ type Policy struct {
 	Ignore []string
 	// TagsField is a schema property, beside "tags", that holds tags.
 	TagsField string
+	// Verdicts, if set, holds what a person decided about single findings.
+	Verdicts *Verdicts
+}
+
+// Verdicts are decisions about findings. They can change while the engine runs.
+type Verdicts struct{ byID sync.Map }
+
+// Set records a decision.
+func (v *Verdicts) Set(id model.FindingID, verdict model.Verdict) { v.byID.Store(id, verdict) }
+
+// Of returns the decision about a finding.
+func (v *Verdicts) Of(id model.FindingID) model.Verdict {
+	if v != nil {
+		if verdict, ok := v.byID.Load(id); ok {
+			return verdict.(model.Verdict)
+		}
+	}
+	return model.Undecided
 }
 
 func (p Policy) ignores(topic string, path model.Path) bool {
@@ -32,6 +51,13 @@ func (p Policy) Annotate(topic string, profile *model.Profile) {
 			f.Findings = append(f.Findings, found)
 		}
 		f.Findings = append(f.Findings, quality(f)...)
+		for j := range f.Findings {
+			found := &f.Findings[j]
+			found.Verdict = p.Verdicts.Of(model.FindingID{Topic: topic, Path: f.Path, Kind: found.Kind})
+			if found.Kind == model.FindingPersonal && found.Verdict == model.Dismissed {
+				excuse(f, model.PersonalTraits)
+			}
+		}
 	}
 }
 

@@ -150,6 +150,7 @@ func Shape(f *model.FieldProfile) (counts []int64, estimated bool) {
 func Alerts(f *model.FieldProfile) (alerts []string) {
 	for _, finding := range f.Findings {
 		switch {
+		case finding.Verdict == model.Dismissed:
 		case !finding.IsPersonal():
 			alerts = append(alerts, "! "+finding.Summary)
 		case finding.Matched == 0 && strings.HasPrefix(finding.Evidence, "schema tag"):

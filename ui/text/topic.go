@@ -30,7 +30,7 @@ func Format(enc *model.Encoding) string {
 func Records(d *model.Dataset) string {
 	offsets := d.Topic.Offsets()
 	switch {
-	case slices.ContainsFunc(d.Topic.Spans.Value, func(s model.Span) bool { return s.Err != nil }):
+	case d.Topic.HasUnread():
 		return Count(offsets) + "+?"
 	case offsets > 0 && d.CountIsBound():
 		return "≤" + Count(offsets)

@@ -1,0 +1,149 @@
+// Package history is the local store of what a user decided and last did. It is
+// a convenience: when it cannot be read or written, callers warn and go on.
+package history
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"topiclens/model"
+)
+
+// Version is that of the store's format.
+const Version = 1
+
+// The store is a bbolt file. "meta" holds its version and the last cluster;
+// "verdicts" has a bucket for each cluster, with a JSON value under each JSON key.
+var (
+	metaBucket, verdictsBucket = []byte("meta"), []byte("verdicts")
+	versionKey, lastClusterKey = []byte("version"), []byte("last_cluster")
+)
+
+// Store is the file at Path. bbolt locks its file, so it is opened for each
+// transaction, and several processes can share it.
+type Store struct {
+	Path string
+}
+
+// LastCluster is the name of the saved cluster that was opened last, if any was.
+func (s Store) LastCluster() (name string, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		name = string(tx.Bucket(metaBucket).Get(lastClusterKey))
+		return nil
+	})
+	return name, err
+}
+
+// SetLastCluster notes that a saved cluster was opened.
+func (s Store) SetLastCluster(name string) error {
+	return s.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(lastClusterKey, []byte(name)) })
+}
+
+type storedVerdict struct {
+	Verdict model.Verdict `json:"verdict"`
+	At      time.Time     `json:"at"`
+}
+
+// Verdicts reads what the user decided about a cluster's findings.
+func (s Store) Verdicts(cluster string) (map[model.FindingID]model.Verdict, error) {
+	verdicts := map[model.FindingID]model.Verdict{}
+	err := s.view(func(tx *bolt.Tx) error {
+		bucket := tx.Bucket(verdictsBucket).Bucket([]byte(cluster))
+		if bucket == nil {
+			return nil
+		}
+		return bucket.ForEach(func(key, value []byte) error {
+			var id model.FindingID
+			var stored storedVerdict
+			err := cmp.Or(json.Unmarshal(key, &id), json.Unmarshal(value, &stored))
+			verdicts[id] = stored.Verdict
+			return err
+		})
+	})
+	return verdicts, err
+}
+
+// SetVerdict notes a decision about a finding. Undecided forgets an earlier one.
+func (s Store) SetVerdict(cluster string, id model.FindingID, verdict model.Verdict, at time.Time) error {
+	return s.update(func(tx *bolt.Tx) error {
+		bucket, err := tx.Bucket(verdictsBucket).CreateBucketIfNotExists([]byte(cluster))
+		key, keyErr := json.Marshal(id)
+		value, valueErr := json.Marshal(storedVerdict{verdict, at.UTC()})
+		if err := cmp.Or(err, keyErr, valueErr); err != nil {
+			return err
+		}
+		if verdict == model.Undecided {
+			return bucket.Delete(key)
+		}
+		return bucket.Put(key, value)
+	})
+}
+
+// view does nothing if no store has been written yet.
+func (s Store) view(read func(*bolt.Tx) error) error {
+	if info, err := os.Stat(s.Path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && info.Size() == 0 {
+		return nil
+	}
+	return s.open(true, func(db *bolt.DB) error {
+		return db.View(func(tx *bolt.Tx) error {
+			if tx.Bucket(metaBucket) == nil {
+				return nil
+			}
+			if err := checkVersion(tx.Bucket(metaBucket)); err != nil {
+				return err
+			}
+			return read(tx)
+		})
+	})
+}
+
+func (s Store) update(write func(*bolt.Tx) error) error {
+	_ = os.MkdirAll(filepath.Dir(s.Path), 0o700) // opening reports what is wrong
+	return s.open(false, func(db *bolt.DB) error {
+		return db.Update(func(tx *bolt.Tx) error {
+			meta, err := tx.CreateBucketIfNotExists(metaBucket)
+			if err != nil {
+				return err
+			}
+			_, err = tx.CreateBucketIfNotExists(verdictsBucket)
+			if err := cmp.Or(err, checkVersion(meta)); err != nil {
+				return err
+			}
+			return cmp.Or(meta.Put(versionKey, []byte(strconv.Itoa(Version))), write(tx))
+		})
+	})
+}
+
+func checkVersion(meta *bolt.Bucket) error {
+	if version := meta.Get(versionKey); version != nil && string(version) != strconv.Itoa(Version) {
+		return fmt.Errorf("it has version %q, from a newer topiclens", version)
+	}
+	return nil
+}
+
+func (s Store) open(readOnly bool, use func(*bolt.DB) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // bbolt panics on a damaged page
+			err = errors.New("it is damaged")
+		}
+		if err != nil {
+			err = fmt.Errorf("cannot use the store %s: %w; check the file, or move it away to start afresh", s.Path, err)
+		}
+	}()
+	db, err := bolt.Open(s.Path, 0o600, &bolt.Options{ReadOnly: readOnly, Timeout: 2 * time.Second})
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, db.Close()) }()
+	return use(db)
+}

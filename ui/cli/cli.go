@@ -1,0 +1,144 @@
+// Package cli is the command line. Data goes to stdout and everything else to
+// stderr. The exit code is 0 when done, 1 on failure and 2 for wrong usage.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"topiclens/profile"
+	"topiclens/ui/text"
+)
+
+// Process is what a command takes from the world, so that a test can supply its own.
+type Process struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Env            func(string) (string, bool)
+	Now            func() time.Time
+	Seed           uint64
+}
+
+// Main runs the command line of this process, and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills
+	return Run(ctx, os.Args[1:], Process{os.Stdin, os.Stdout, os.Stderr, os.LookupEnv, time.Now, rand.Uint64()})
+}
+
+// app is one run of the command line.
+type app struct {
+	Process
+	target targetFlags
+	// traffic makes the demo go on producing.
+	traffic bool
+	// cleanups run in reverse order when the command ends.
+	cleanups []func()
+}
+
+// usageError is a fault in what was typed.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("failed")
+
+// Run runs one command, and returns its exit code.
+func Run(ctx context.Context, args []string, process Process) int {
+	a := &app{Process: process}
+	defer func() {
+		for _, cleanup := range slices.Backward(a.cleanups) {
+			cleanup()
+		}
+	}()
+	root, started := a.root(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.SetArgs(append([]string{}, args...))
+	command, err := root.ExecuteContextC(ctx)
+
+	_, usage := errors.AsType[usageError](err)
+	_, badFilter := errors.AsType[*profile.FilterError](err)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+		return 1
+	case usage || badFilter || !started:
+		a.say("topiclens: %s\nSee `%s --help`.", strings.TrimSpace(err.Error()), command.CommandPath())
+		return 2
+	case ctx.Err() != nil:
+		a.say("topiclens: interrupted")
+		return 1
+	default:
+		a.say("topiclens: %s", err)
+		return 1
+	}
+}
+
+func (a *app) root() *cobra.Command {
+	root := a.exploreCommand()
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	a.target.register(root.PersistentFlags())
+	root.AddCommand(a.topicsCommand(), a.profileCommand(), a.recordsCommand(), a.ingestCommand())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
+}
+
+// say writes a line for a person to stderr. It may hold text from a cluster.
+func (a *app) say(format string, args ...any) {
+	fmt.Fprintln(a.Stderr, strings.Join(text.SafeLines(fmt.Sprintf(format, args...)), "\n"))
+}
+
+func (a *app) warn(warnings ...string) {
+	for _, warning := range warnings {
+		a.say("warning: %s", warning)
+	}
+}
+
+func (a *app) onExit(cleanup func()) { a.cleanups = append(a.cleanups, cleanup) }
+
+// terminalWidth is the width of the terminal behind a stream, or 0 if it is none.
+func terminalWidth(stream any) int {
+	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			return width
+		}
+		return 80
+	}
+	return 0
+}
+
+// oneArgument is cobra's check for exactly one argument, with a message that names it.
+func oneArgument(name string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one %s, and got %d arguments", command.Name(), name, len(args))
+		}
+		return nil
+	}
+}

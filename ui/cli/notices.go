@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"topiclens/model"
+	"topiclens/schema"
+)
+
+// trouble gathers what went wrong beside a result that is still worth printing.
+type trouble struct{ failures, warnings model.Notices }
+
+// note files an error. A missing permission and a broken schema are how the
+// cluster is, so they warn; an outage means that the result is not whole.
+func (t *trouble) note(err error, topic string) {
+	if _, denied := errors.AsType[*model.DeniedError](err); denied || errors.Is(err, schema.ErrUnparsable) {
+		t.warnings.AddError(err, topic)
+	} else {
+		t.failures.AddError(err, topic)
+	}
+}
+
+func (t *trouble) noteSchemas(d *model.Dataset) {
+	t.note(d.Value.Err, d.Topic.Name)
+	if d.Value.Err == nil {
+		t.note(d.Key.Err, d.Topic.Name)
+	}
+	for _, warning := range d.Value.Warnings {
+		t.warnings.Add(warning, d.Topic.Name)
+	}
+}
+
+// report says it all, and returns errReported if the result is partial.
+func (a *app) report(t *trouble) error {
+	a.sayNotices("warning", t.warnings.List())
+	a.sayNotices("error", t.failures.List())
+	if len(t.failures.List()) > 0 {
+		a.say("the result is partial")
+		return errReported
+	}
+	return nil
+}
+
+func (a *app) sayNotices(level string, notices []model.Notice) {
+	const shown = 3
+	for _, notice := range notices {
+		about := strings.Join(notice.Context[:min(len(notice.Context), shown)], ", ")
+		if len(notice.Context) > shown {
+			about += fmt.Sprintf(" and %d more", notice.Count-shown)
+		}
+		if about != "" {
+			about = " (" + about + ")"
+		}
+		a.say("%s: %s%s", level, notice.Message, about)
+	}
+}

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"topiclens/model"
+	"topiclens/ui/text"
+)
+
+type profileFlags struct {
+	readFlags
+	sample      int64
+	all, asJSON bool
+	strategy    string
+	timeout     time.Duration
+}
+
+func (a *app) profileCommand() *cobra.Command {
+	var f profileFlags
+	command := &cobra.Command{
+		Use:   "profile TOPIC",
+		Short: "Measure the fields of a topic",
+		Example: `  topiclens profile rides.trips --demo
+  topiclens profile rides.trips --demo --all --where 'plan = DAY' --json`,
+		Args: oneArgument("TOPIC"),
+		RunE: func(command *cobra.Command, args []string) error { return a.profile(command.Context(), args[0], &f) },
+	}
+	flags := command.Flags()
+	f.register(flags)
+	flags.Int64Var(&f.sample, "sample", 10_000, "read `N` records")
+	flags.BoolVar(&f.all, "all", false, "read every record")
+	flags.StringVar(&f.strategy, "strategy", string(model.Latest), "pick the sample by `STRATEGY`: latest, random, stratified or full")
+	flags.DurationVar(&f.timeout, "max-time", 0, "stop reading after this `DURATION`, such as 30s")
+	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if f.all && (flags.Changed("sample") || flags.Changed("strategy")) {
+			return usagef("--all reads every record, so it does not go with --sample or --strategy")
+		}
+		return nil
+	}
+	return command
+}
+
+func (f *profileFlags) sampleWindow(now time.Time) (model.Window, error) {
+	window, err := f.window(now)
+	window.Strategy, window.Size, window.Timeout = model.Strategy(strings.ToLower(f.strategy)), f.sample, f.timeout
+	switch {
+	case f.all:
+		window.Strategy, window.Size = model.Full, 0
+	case f.sample < 1:
+		return window, usagef("--sample takes 1 or more; --all reads every record")
+	case !slices.Contains([]model.Strategy{model.Latest, model.Random, model.Stratified, model.Full}, window.Strategy):
+		return window, usagef("--strategy takes latest, random, stratified or full")
+	}
+	return window, err
+}
+
+func (a *app) profile(ctx context.Context, topic string, f *profileFlags) error {
+	window, err := f.sampleWindow(a.Now())
+	if err != nil {
+		return err
+	}
+	lens, err := a.openTopic(ctx, topic, &f.readFlags)
+	if err != nil {
+		return err
+	}
+	status := a.statusLine()
+	d, err := lens.Profile(ctx, window, func(read int64) { status.show("read %s", text.Plural(read, "record")) })
+	if status.clear(); err != nil {
+		return err
+	}
+	if !f.reveal {
+		d.Profile = d.Profile.Masked()
+	}
+	var t trouble
+	t.noteSchemas(d)
+	for _, reason := range d.Profile.Sample.Partial {
+		t.warnings.Add("partial sample: "+reason, "")
+	}
+	t.note(d.Profile.Sample.Outage, "")
+	if f.asJSON {
+		err = printJSON(a.Stdout, struct {
+			Topic string       `json:"topic"`
+			Value encodingJSON `json:"value"`
+			Key   encodingJSON `json:"key"`
+			*model.Profile
+		}{topic, encodingOf(&d.Value), encodingOf(&d.Key), d.Profile})
+	} else {
+		err = a.printProfile(d, window)
+	}
+	return cmp.Or(err, a.report(&t))
+}
+
+func (a *app) printProfile(d *model.Dataset, window model.Window) error {
+	now, sample := a.Now(), &d.Profile.Sample
+	lines := []string{strings.Join(slices.DeleteFunc([]string{
+		d.Topic.Name, text.Format(&d.Value), text.Schemas(&d.Value), string(d.Value.Method),
+	}, func(s string) bool { return s == "" }), " · ")}
+	if sample.Read == 0 {
+		lines = append(lines, text.WhyEmpty(&d.Topic, window))
+	} else {
+		lines = append(lines, strings.Join(append(text.SampleFacts(d, now), text.Exactness(d.Profile)), " · "))
+	}
+	for _, use := range sample.Schemas {
+		if len(sample.Schemas) > 1 {
+			name := text.SchemaName(&model.Schema{ID: use.ID, Subject: use.Subject, Version: use.Version})
+			lines = append(lines, fmt.Sprintf("  %s: %s (%s)", name, text.Plural(use.Count, "record"), text.Percent(use.Count, sample.Decoded, 0)))
+		}
+	}
+	for _, failure := range sample.Failures {
+		lines = append(lines, fmt.Sprintf("! %s: %s, first at %s", failure.Cause, text.Plural(failure.Count, "record"), failure.First[0]))
+	}
+	for _, line := range lines {
+		fmt.Fprintln(a.Stdout, text.Safe(line))
+	}
+	var rows [][]string
+	for i := range d.Profile.Fields {
+		f := &d.Profile.Fields[i]
+		if f.IsWrapper() {
+			continue
+		}
+		shape, estimated := text.Shape(f)
+		rows = append(rows, []string{
+			f.Path.String(), f.Type, text.Missing(f), text.Distinct(f), text.Gist(f, 44, now), text.Spark(shape, 8) + mark(estimated, "≈"),
+			strings.Join(append(text.Alerts(f), text.Remarks(f)...), "; "),
+		})
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	fmt.Fprintln(a.Stdout)
+	return printTable(a.Stdout, []string{"FIELD", "TYPE", ">NULL", ">DISTINCT", "RANGE OR TOP", "SHAPE", "FINDINGS"}, rows)
+}
+
+func mark(on bool, text string) string {
+	if on {
+		return text
+	}
+	return ""
+}

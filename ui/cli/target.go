@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"topiclens/kafka/demo"
+	"topiclens/model"
+	"topiclens/model/recipe"
+	"topiclens/profile"
+	"topiclens/profile/finding"
+	"topiclens/profile/history"
+	"topiclens/ui/config"
+)
+
+// targetFlags say which cluster a command works on. Every command takes them.
+type targetFlags struct {
+	demo    bool
+	cluster string
+	config.Cluster
+	settings []string
+}
+
+func (f *targetFlags) register(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.demo, "demo", false, "use a built-in cluster with sample data")
+	flags.StringVar(&f.cluster, "cluster", "", "use the saved cluster of this `NAME`")
+	flags.StringVarP(&f.Recipe, "config", "c", "", "take the connection and settings from a DataHub `RECIPE`")
+	flags.StringVarP(&f.Bootstrap, "bootstrap", "b", "", "the brokers, as `HOST:PORT`, with commas between several")
+	flags.StringVarP(&f.Registry, "registry", "r", "", "the Schema Registry's `URL`")
+	flags.StringVarP(&f.Properties, "properties", "F", "", "read client properties from a Java or kcat `FILE`")
+	flags.StringArrayVarP(&f.settings, "property", "X", nil, "set a client property, as `KEY=VALUE`")
+	flags.StringVar(&f.Sink, "sink", "", "export to this `FILE` or DataHub URL")
+}
+
+// given is the cluster as the flags alone describe it.
+func (f *targetFlags) given() (config.Cluster, error) {
+	cluster := f.Cluster
+	for _, setting := range f.settings {
+		key, value, ok := strings.Cut(setting, "=")
+		if !ok || key == "" {
+			return cluster, usagef("-X takes KEY=VALUE") // not echoed: it may be a password
+		}
+		if cluster.Settings == nil {
+			cluster.Settings = recipe.Properties{}
+		}
+		cluster.Settings[key] = model.Secret(value)
+	}
+	if f.demo && (f.cluster != "" || f.Bootstrap != "" || f.Registry != "" || f.Properties != "" || len(f.settings) > 0) {
+		return cluster, usagef("--demo brings its own cluster, so it does not go with --cluster, -b, -r, -F or -X")
+	}
+	return cluster, nil
+}
+
+// namesCluster reports whether the flags say where the brokers are.
+func (f *targetFlags) namesCluster() bool {
+	return f.demo || f.cluster != "" || f.Recipe != "" || f.Bootstrap != "" || f.Properties != "" ||
+		strings.Contains(strings.Join(f.settings, " "), "bootstrap.servers=")
+}
+
+var errNoCluster = usageError{errors.New("no cluster; give -b HOST:PORT, -c RECIPE or --cluster NAME, or try --demo")}
+
+// recipe gathers the settings of a command: those of the saved cluster or the
+// recipe, overlaid by the flags. With --demo it starts the demo.
+func (a *app) recipe(ctx context.Context) (*recipe.Recipe, error) {
+	given, err := a.target.given()
+	if err != nil {
+		return nil, err
+	}
+	layers := []config.Cluster{given}
+	name := a.target.cluster
+	if !a.target.namesCluster() {
+		if name = a.lastCluster(); name == "" {
+			return nil, errNoCluster
+		}
+		a.say("using cluster %s", name)
+	}
+	if name != "" {
+		saved, err := a.clusters().Find(name)
+		if err != nil {
+			return nil, err
+		}
+		layers = []config.Cluster{saved, given}
+	}
+	r, err := a.load(ctx, layers...)
+	if err == nil && a.target.demo {
+		err = a.startDemo(ctx, r)
+	}
+	return r, err
+}
+
+func (a *app) startDemo(ctx context.Context, r *recipe.Recipe) error {
+	estate, err := demo.Start(ctx, a.Now(), a.traffic)
+	if err != nil {
+		return err
+	}
+	a.onExit(estate.Close)
+	r.Source.Connection = recipe.Connection{Bootstrap: estate.Bootstrap(), SchemaRegistryURL: estate.Registry.URL()}
+	return nil
+}
+
+// engine connects for a command that a person runs by hand. adjust, if set, changes the options.
+func (a *app) engine(ctx context.Context, adjust func(*profile.Options)) (*profile.Engine, error) {
+	r, err := a.recipe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.target.Sink != "" {
+		a.warn("--sink is ignored, since this command exports nothing")
+	}
+	connection, err := profile.Dial(ctx, r.Source.Connection)
+	if err != nil {
+		return nil, err
+	}
+	a.onExit(connection.Close)
+	a.warn(connection.Warnings...)
+	options, err := a.engineOptions(r, connection)
+	if err != nil {
+		a.warn(err.Error())
+	}
+	if adjust != nil {
+		adjust(&options)
+	}
+	return connection.Engine(options), nil
+}
+
+// engineOptions are for a person, whose verdicts on findings apply. The error
+// says that those could not be read; the options are usable without them.
+func (a *app) engineOptions(r *recipe.Recipe, connection *profile.Connection) (profile.Options, error) {
+	options := profile.OptionsFor(&r.Source).Exploring()
+	options.Now, options.Seed, options.Personal.Verdicts = a.Now, a.Seed, new(finding.Verdicts)
+	verdicts, err := a.store().Verdicts(connection.Client.ID())
+	for id, verdict := range verdicts {
+		options.Personal.Verdicts.Set(id, verdict)
+	}
+	return options, err
+}
+
+func (a *app) clusters() config.File {
+	path, _ := config.Places(a.Env)
+	return config.File{Path: path, Env: a.Env}
+}
+
+func (a *app) store() history.Store {
+	_, path := config.Places(a.Env)
+	return history.Store{Path: path}
+}
+
+// lastCluster is the saved cluster that the explorer opened last, or else the only one.
+func (a *app) lastCluster() string {
+	clusters, _ := a.clusters().List() // whoever needs the file reports its faults
+	last, _ := a.store().LastCluster()
+	if len(clusters) == 1 {
+		return clusters[0].Name
+	}
+	if slices.ContainsFunc(clusters, func(c config.Cluster) bool { return c.Name == last }) {
+		return last
+	}
+	return ""
+}
