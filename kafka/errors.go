@@ -192,7 +192,7 @@ func innermost(err error) error {
 // topicError explains the error code that a broker gave for a topic or
 // partition. permission is what the request needs.
 func topicError(code int16, permission, topic string) error {
-	switch err := kerr.TypedErrorForCode(code); err { //nolint:errorlint // kerr hands out these very values
+	switch err := kerr.TypedErrorForCode(code); err {
 	case nil:
 		return nil
 	case kerr.TopicAuthorizationFailed:

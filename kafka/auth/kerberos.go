@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/jcmturner/gokrb5/v8/client"
@@ -126,7 +127,7 @@ func (g gssapi) cachedLogin(realms *config.Config, user string) (*client.Client,
 		return nil, fmt.Errorf("no Kerberos ticket: %w; run kinit, or set sasl.kerberos.keytab or another sasl.mechanism", err)
 	}
 	if holder := cache.GetClientPrincipalName().PrincipalNameString(); user != "" && user != holder {
-		return nil, fmt.Errorf("the Kerberos ticket in %s is for %s, who is not %s; run kinit", path, holder, g.principal.name)
+		return nil, fmt.Errorf("the Kerberos ticket in %s is for %s; run kinit, or change %s", path, holder, g.principal.name)
 	}
 	login, err := client.NewFromCCache(cache, realms)
 	if err != nil {
@@ -134,6 +135,9 @@ func (g gssapi) cachedLogin(realms *config.Config, user string) (*client.Client,
 	}
 	return login, nil
 }
+
+// kerberosNoise is the chain of wrappers before the last cause.
+var kerberosNoise = regexp.MustCompile(`^.*(Error\]|Error:) `)
 
 // kerberosError goes by the text, because gokrb5 flattens the causes of its errors.
 func kerberosError(err error, login *client.Client, source, service string) error {
@@ -145,6 +149,6 @@ func kerberosError(err error, login *client.Client, source, service string) erro
 	case strings.Contains(text, "Networking_Error"):
 		return fmt.Errorf("cannot reach the KDC of %s; check krb5.conf and the network", who)
 	default:
-		return fmt.Errorf("no Kerberos ticket for %s (%s); check %s", who, text[strings.LastIndex(text, " < ")+1:], source)
+		return fmt.Errorf("no Kerberos ticket for %s (%s); check %s", who, kerberosNoise.ReplaceAllString(text, ""), source)
 	}
 }

@@ -18,8 +18,9 @@ const credentialsTimeout = 90 * time.Second
 // Without it, a token endpoint that is down or slow would read as Kafka being so.
 type watched struct {
 	sasl.Mechanism
-	source  string
-	waiting atomic.Int32
+	source         string
+	waiting        atomic.Int32
+	sent, accepted atomic.Bool
 }
 
 func (w *watched) Authenticate(ctx context.Context, host string) (sasl.Session, []byte, error) {
@@ -31,14 +32,29 @@ func (w *watched) Authenticate(ctx context.Context, host string) (sasl.Session, 
 	if err != nil {
 		return nil, nil, &kafka.CredentialsError{Cause: err.Error()}
 	}
-	return session, first, nil
+	w.sent.Store(true)
+	return watchedSession{session, &w.accepted}, first, nil
 }
 
-// WaitingFor names the source while a connection is held up by it. Package
-// kafka asks when a request runs out of time.
+// WaitingFor lets package kafka explain a time-out.
 func (w *watched) WaitingFor() string {
 	if w.waiting.Load() == 0 {
 		return ""
 	}
 	return w.source
+}
+
+// NeverAccepted lets package kafka explain a hang-up, which is how some brokers refuse a password.
+func (w *watched) NeverAccepted() bool { return w.sent.Load() && !w.accepted.Load() }
+
+type watchedSession struct {
+	sasl.Session
+	accepted *atomic.Bool
+}
+
+func (s watchedSession) Challenge(challenge []byte) (done bool, reply []byte, err error) {
+	if done, reply, err = s.Session.Challenge(challenge); done && err == nil {
+		s.accepted.Store(true)
+	}
+	return done, reply, err
 }

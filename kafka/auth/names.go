@@ -53,7 +53,8 @@ func unsupported(name string) error {
 		return fmt.Errorf("%s is not supported; set HTTPS_PROXY or HTTP_PROXY instead", name)
 	}
 	// These names share long prefixes, so only a very near one is a likely slip.
-	if near := model.Nearest(name, honoured); levenshtein.ComputeDistance(name, near) <= 2 {
+	// ssl.crl.location is that near to ssl.ca.location, and no slip.
+	if near := model.Nearest(name, honoured); levenshtein.ComputeDistance(name, near) <= 2 && name != "ssl.crl.location" {
 		return fmt.Errorf("%s is not a known property; did you mean %s?", name, near)
 	}
 	return fmt.Errorf("%s is a security setting that is not supported; remove it to connect without it", name)

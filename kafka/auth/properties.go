@@ -16,12 +16,19 @@ import (
 	"topiclens/model"
 )
 
+const pemBegin = "-----BEGIN "
+
 var (
 	lineBreak = regexp.MustCompile(`\r\n?|\n`)
 	// Java also parts a key from its value by spaces alone. That needs a dotted key
 	// here, or any line of prose would pass for a property.
 	propertyLine = regexp.MustCompile(`(?s)^(?:([A-Za-z][\w.-]*)\s*[=:]|([a-z]+(?:\.[\w-]+)+)(?:\s|$))\s*(.*)`)
 	javaEscape   = regexp.MustCompile(`(?:\\u[[:xdigit:]]{4})+|\\(?s:.)`)
+	// A JAAS option has no dot in its name, which tells it from the next property.
+	jaasContinuation = regexp.MustCompile(`^(\w+\s*=|required\b|;)`)
+
+	trailingComment = regexp.MustCompile(`\s+#(\s|$)`)
+	quoted          = regexp.MustCompile(`^(?:"([^"]*)"|'([^']*)')$`)
 
 	librdkafkaKey = regexp.MustCompile(`(?m)^\s*(sasl\.(username|password|mechanisms)|ssl\.(ca|certificate|key)\.location|metadata\.broker\.list)\s*=`)
 	javaKey       = regexp.MustCompile(`(?m)^\s*(sasl\.jaas\.config|ssl\.truststore\.)`)
@@ -41,18 +48,37 @@ func ReadProperties(name string, data []byte) (map[string]model.Secret, error) {
 			continue
 		}
 		number := r.at
-		match := propertyLine.FindStringSubmatch(r.complete(line))
+		line, ended := r.complete(line)
+		if !ended {
+			return nil, fmt.Errorf("%s:%d: the PEM text that starts here has no END line", name, number)
+		}
+		match := propertyLine.FindStringSubmatch(line)
 		if match == nil {
 			// The line is not quoted: it may be a stray piece of a secret.
 			return nil, fmt.Errorf("%s:%d: expected key=value, or a # comment", name, number)
 		}
 		key, value := match[1]+match[2], match[3]
+		if !IsSecret(key) {
+			value = undecorated(value)
+		}
 		if r.java {
 			value = javaEscape.ReplaceAllStringFunc(value, unescapeJava)
 		}
 		properties[key] = model.Secret(value)
 	}
 	return properties, nil
+}
+
+// undecorated drops a trailing comment and enclosing quotes. Both clients would
+// keep them and then fail; only in a secret can they be meant.
+func undecorated(value string) string {
+	if at := trailingComment.FindStringIndex(value); at != nil {
+		value = value[:at[0]]
+	}
+	if match := quoted.FindStringSubmatch(value); match != nil {
+		return match[1] + match[2]
+	}
+	return value
 }
 
 // decodeText follows a byte order mark. Without one, what is not UTF-8 is in
@@ -74,33 +100,40 @@ type propertyReader struct {
 
 func (r *propertyReader) more() bool { return r.at < len(r.lines) }
 
-// next drops trailing spaces too. Java keeps them, but nobody means them.
-func (r *propertyReader) next() string {
-	r.at++
-	return strings.TrimSpace(r.lines[r.at-1])
+// peek drops trailing spaces too. Java keeps them, but nobody means them.
+func (r *propertyReader) peek() string {
+	if !r.more() {
+		return ""
+	}
+	return strings.TrimSpace(r.lines[r.at])
 }
 
-// complete joins to line those that continue it: after a backslash, and up to
-// the end of PEM text that was pasted in as it was.
-func (r *propertyReader) complete(line string) string {
-	var (
-		whole strings.Builder
-		inPEM bool
-	)
+func (r *propertyReader) next() string {
+	line := r.peek()
+	r.at++
+	return line
+}
+
+// complete joins to line those that continue it: after a backslash, and where
+// PEM text or a JAAS entry was pasted in as it was. It fails on PEM with no end.
+func (r *propertyReader) complete(line string) (string, bool) {
+	var whole strings.Builder
+	inPEM, isJAAS := false, strings.HasPrefix(line, "sasl.jaas.config")
 	for {
-		if begin, end := strings.LastIndex(line, "-----BEGIN "), strings.LastIndex(line, "-----END "); begin != end {
+		if begin, end := strings.LastIndex(line, pemBegin), strings.LastIndex(line, "-----END "); begin != end {
 			inPEM = begin > end
 		}
-		body, continued := line, false
-		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 && (r.java || inPEM) {
-			body, continued = line[:len(line)-1], true
+		backslashes := len(line) - len(strings.TrimRight(line, `\`))
+		switch next := r.peek(); {
+		case backslashes%2 == 1 && (r.java || inPEM):
+			whole.WriteString(line[:len(line)-1])
+		case inPEM, strings.HasPrefix(next, pemBegin), isJAAS && !strings.HasSuffix(line, ";") && jaasContinuation.MatchString(next):
+			whole.WriteString(line + "\n")
+		default:
+			return whole.String() + line, true
 		}
-		whole.WriteString(body)
-		if !r.more() || !continued && !inPEM && !strings.HasPrefix(strings.TrimSpace(r.lines[r.at]), "-----BEGIN ") {
-			return whole.String()
-		}
-		if !continued {
-			whole.WriteByte('\n')
+		if !r.more() {
+			return whole.String(), !inPEM
 		}
 		line = r.next()
 	}

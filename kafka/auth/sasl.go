@@ -91,4 +91,3 @@ func passwordMechanism(s *settings, name string) (sasl.Mechanism, error) {
 	}
 	return credentials.AsSha512Mechanism(), err
 }
-

@@ -44,33 +44,44 @@ class TokenProvider:
 
 
 class Registry:
-    """A KafkaSchemaRegistryBase of DataHub's Kafka source."""
+    """A KafkaSchemaRegistryBase of DataHub's Kafka source.
+
+    DataHub's own class, which most plug-ins extend, turns an outage into a warning
+    and an empty answer. That would blank good schemas, so here it is a failure.
+    """
 
     def __init__(self, cls: Any, config: dict[str, Any] | None) -> None:
         package = "datahub.ingestion.source.kafka.kafka"
-        self._report = load(f"{package}:KafkaSourceReport")()
+        self._swallowed: list[BaseException] = []
+        report = load(f"{package}:KafkaSourceReport")()
+        report.warning = functools.partial(self._warn, report.warning)
         parsed = source_config(load(f"{package}:KafkaSourceConfig"), config or {})
-        self._registry = self._checked(cls.create, parsed, self._report)
+        self._registry = cls.create(parsed, report)
+        if self._swallowed:
+            raise self._swallowed[0]
 
     def subjects(self) -> list[str]:
-        return list(self._checked(self._registry.get_subjects))
+        return list(self._ask(self._registry.get_subjects))
 
     def schema_metadata(self, name: str, platform_urn: str, is_subject: bool) -> Any:
         lookup = self._registry.get_schema_metadata
-        aspect = self._checked(lookup, name, platform_urn, is_subject)
+        aspect = self._ask(lookup, name, platform_urn, is_subject)
         if aspect is None:
             return None
         to_wire = load("datahub.emitter.serialization_helper:pre_json_transform")
         return to_wire(aspect.to_obj())
 
-    def _checked(self, function: Callable[..., Any], *args: Any) -> Any:
-        """Fails on an outage, which DataHub counts and passes off as no schema."""
-        counter = "schema_registry_connectivity_failures"
-        before = getattr(self._report, counter, 0)
-        result = function(*args)
-        if getattr(self._report, counter, 0) > before:
-            raise ConnectionError("it cannot reach its schema registry")
-        return result
+    def _warn(self, warning: Callable[..., None], *args: Any, **named: Any) -> None:
+        if named.get("exc"):
+            self._swallowed.append(named["exc"])
+        warning(*args, **named)
+
+    def _ask(self, method: Callable[..., Any], *args: Any) -> Any:
+        self._swallowed.clear()
+        answer = method(*args)
+        if self._swallowed:
+            raise self._swallowed[0]
+        return answer
 
 
 def source_config(model: Any, config: dict[str, Any]) -> Any:

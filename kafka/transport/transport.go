@@ -44,7 +44,7 @@ type Config struct {
 	Backoff time.Duration
 }
 
-// maxWait is the longest Retry-After that is waited for.
+// maxWait caps the back-off, and is the longest Retry-After that is waited for.
 const maxWait = time.Minute
 
 // NewClient makes the client of one service.
@@ -99,6 +99,10 @@ func (c *chain) RoundTrip(request *http.Request) (*http.Response, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	// A body that cannot be read again would go out empty the second time.
+	if request.Body != nil && request.Body != http.NoBody && request.GetBody == nil {
+		return c.attempt(request)
+	}
 	for attempt := 0; ; attempt++ {
 		response, err := c.attempt(request)
 		wait, again := c.retry(attempt, response, err)
@@ -144,7 +148,7 @@ func (c *chain) retry(attempt int, response *http.Response, err error) (wait tim
 	if attempt >= c.Retries || err != nil && !mayPass(err) || err == nil && !slices.Contains(c.RetryStatuses, response.StatusCode) {
 		return 0, false
 	}
-	wait = c.Backoff << min(attempt, 8)
+	wait = min(c.Backoff<<min(attempt, 8), maxWait)
 	wait -= rand.N(wait/4 + 1)
 	if err == nil {
 		wait = max(wait, retryAfter(response.Header.Get("Retry-After")))

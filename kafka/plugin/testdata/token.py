@@ -1,0 +1,1 @@
+raise ImportError("the working directory hid the standard library's token module")
