@@ -81,3 +81,15 @@ func Marshal(value any) ([]byte, error) {
 	err := encoder.Encode(value)
 	return ASCII(bytes.TrimSuffix(out.Bytes(), []byte("\n"))), err
 }
+
+// Raw is an aspect that is already JSON, such as one merged with what a catalogue stores.
+type Raw struct {
+	AspectName string
+	JSON       json.RawMessage
+}
+
+// Name implements [Aspect].
+func (r *Raw) Name() string { return r.AspectName }
+
+// MarshalJSON gives the aspect without its name.
+func (r *Raw) MarshalJSON() ([]byte, error) { return r.JSON, nil }

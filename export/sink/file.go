@@ -32,7 +32,7 @@ type File struct {
 
 // NewFile starts the file, so that a target which cannot be written fails before any work is done.
 func NewFile(config recipe.FileSink) (*File, error) {
-	f := &File{config: config, target: config.Filename}
+	f := &File{config: config, target: config.Filename, outcome: Outcome{Where: config.Filename}}
 	info, err := os.Stat(f.target)
 	switch {
 	case err == nil && info.IsDir():
@@ -66,7 +66,7 @@ func (f *File) Write(_ context.Context, proposals []aspect.Proposal) error {
 			err = json.Indent(&f.indented, compact, "", "    ")
 		}
 		if err != nil {
-			f.outcome.Failures = append(f.outcome.Failures, Failure{p.URN, p.Aspect.Name(), err})
+			f.outcome.fail(p, err)
 			continue
 		}
 		f.outcome.Written++
@@ -74,6 +74,12 @@ func (f *File) Write(_ context.Context, proposals []aspect.Proposal) error {
 		f.outcome.Err = f.explain(err)
 	}
 	return f.outcome.Err
+}
+
+// Flush implements [Sink]. The target itself is replaced only by Close.
+func (f *File) Flush(context.Context) Outcome {
+	f.outcome.Err = cmp.Or(f.outcome.Err, f.explain(f.out.Flush()))
+	return f.outcome
 }
 
 // Close implements [Sink]. The output of a run that is not complete goes to NAME.partial.EXT.
@@ -84,7 +90,6 @@ func (f *File) Close(_ context.Context, complete bool) Outcome {
 		err = cmp.Or(err, f.file.Sync())
 	}
 	err = cmp.Or(err, f.file.Close())
-	f.outcome.Where = f.config.Filename
 	if f.temporary != "" && err == nil && (complete || f.outcome.Written > 0) {
 		if !complete {
 			f.target = PartialName(f.config.Filename)

@@ -4,15 +4,24 @@ package sink
 
 import (
 	"context"
+	"errors"
+	"io"
 
 	"topiclens/export/aspect"
+	"topiclens/model/recipe"
 )
 
 // Sink takes the proposals of one run. One goroutine uses it at a time.
+//
+// If the context of Flush or Close ends, delivery gets one more second. What is
+// then left has failed, and the sink takes no more.
 type Sink interface {
 	// Write accepts proposals, in order. It may deliver them later. An error
 	// means that the sink can take no more.
 	Write(ctx context.Context, proposals []aspect.Proposal) error
+	// Flush waits until everything written has been delivered or has failed, and
+	// returns the outcome since the sink was opened.
+	Flush(ctx context.Context) Outcome
 	// Close delivers what is left. complete says that the run did not fail; a
 	// sink that replaces earlier output does so only then.
 	Close(ctx context.Context, complete bool) Outcome
@@ -24,6 +33,8 @@ type Outcome struct {
 	// Where names the file or the server that has them.
 	Where    string
 	Failures []Failure
+	// Warnings name settings without effect, and schemas that were cut to fit.
+	Warnings []string
 	// Err is a failure of the sink as a whole.
 	Err error
 }
@@ -32,4 +43,30 @@ type Outcome struct {
 type Failure struct {
 	URN, Aspect string
 	Err         error
+	Proposal    aspect.Proposal
+}
+
+func (o *Outcome) fail(p *aspect.Proposal, err error) {
+	o.Failures = append(o.Failures, Failure{URN: p.URN, Aspect: p.Aspect.Name(), Err: err, Proposal: *p})
+}
+
+// Open makes a sink and checks that its target is there, so that a wrong address
+// fails before any work is done. ctx bounds only that check.
+func Open(ctx context.Context, config recipe.Sink, stdout io.Writer) (Sink, error) {
+	switch config.Type {
+	case recipe.SinkFile:
+		file, err := NewFile(*config.File)
+		if err != nil {
+			return nil, err
+		}
+		return file, nil
+	case recipe.SinkConsole:
+		return &console{out: stdout, outcome: Outcome{Where: "standard output"}}, nil
+	case recipe.SinkREST:
+		return openREST(ctx, config.REST)
+	case recipe.SinkKafka:
+		return openKafka(ctx, config.Kafka)
+	default:
+		return nil, errors.New("no sink; add one to the recipe, or give --sink FILE")
+	}
 }

@@ -1,0 +1,117 @@
+// Package datahubtest is an in-memory stand-in for DataHub's server, for tests.
+// It stores what it is sent and checks no aspect against its schema.
+package datahubtest
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+
+	"topiclens/model/recipe"
+)
+
+// Server is a catalogue on a loopback port. It is safe for concurrent use.
+type Server struct {
+	URL string
+
+	mu        sync.Mutex
+	aspects   map[string]map[string]json.RawMessage
+	writes    []Write
+	requests  []string
+	intercept Interceptor
+}
+
+// Write is one proposal that the server accepted.
+type Write struct {
+	URN, Aspect, Change string
+	Value               json.RawMessage
+}
+
+// Interceptor sees a request first. It returns a status to refuse it with, or 0 to let it pass.
+type Interceptor func(header http.Header, request *http.Request, body []byte) (status int)
+
+// New starts a server that stops with the test.
+func New(t testing.TB) *Server {
+	s := &Server{aspects: map[string]map[string]json.RawMessage{}}
+	routes := s.routes()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // a body that is cut short fails to parse
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		s.mu.Lock()
+		s.requests = append(s.requests, r.Method+" "+r.URL.RequestURI())
+		intercept := s.intercept
+		s.mu.Unlock()
+		if intercept != nil {
+			if status := intercept(w.Header(), r, body); status != 0 {
+				refuse(w, status, "refused by the test")
+				return
+			}
+		}
+		routes.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	s.URL = server.URL
+	return s
+}
+
+// Sink is a REST sink for this server that does not retry.
+func (s *Server) Sink() recipe.Sink {
+	sink := recipe.NewRESTSink(s.URL, "")
+	sink.REST.RetryMaxTimes = 0
+	return sink
+}
+
+// Intercept replaces the interceptor; nil removes it. It may be called concurrently, and may block.
+func (s *Server) Intercept(intercept Interceptor) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.intercept = intercept
+}
+
+// Set stores an aspect, as a person's edit would.
+func (s *Server) Set(urn, name, value string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.store(urn, name, json.RawMessage(value))
+}
+
+// Get gives a stored aspect, or "" if there is none. Of a time series only the last value is kept.
+func (s *Server) Get(urn, name string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return string(s.aspects[urn][name])
+}
+
+// URNs lists the entities, sorted.
+func (s *Server) URNs() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.aspects))
+}
+
+// Writes lists the accepted proposals, in order.
+func (s *Server) Writes() []Write {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.writes)
+}
+
+// Requests lists every request as "METHOD /path?query", in order.
+func (s *Server) Requests() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+func (s *Server) store(urn, name string, value json.RawMessage) {
+	if s.aspects[urn] == nil {
+		s.aspects[urn] = map[string]json.RawMessage{}
+	}
+	s.aspects[urn][name] = value
+}

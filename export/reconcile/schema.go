@@ -1,0 +1,107 @@
+package reconcile
+
+import (
+	"cmp"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// fieldLists are the lists that a field has, and fieldFacts the members that only the schema decides.
+var (
+	fieldLists = []string{"globalTags", "glossaryTerms"}
+	fieldFacts = []string{"type", "nativeDataType", "nullable", "recursive", "isPartOfKey", "jsonProps"}
+)
+
+// schema merges schemaMetadata. The fields are the derived ones; each keeps what people put on it.
+func (m *merger) schema(stored, derived object) object {
+	m.storedDoc = schemaDoc(stored)
+	if derived == nil {
+		m.carry(func(quiet *merger) {
+			for _, field := range stored.list("fields") {
+				quiet.field(asObject(field).text("fieldPath"), asObject(field), nil)
+			}
+		})
+		return nil
+	}
+	if stored == nil {
+		m.note("+", "aspect", schemaAspect)
+	} else if stored.text("hash") != derived.text("hash") {
+		m.note("~", "aspect", schemaAspect)
+	}
+	left := map[string]object{}
+	for _, field := range stored.list("fields") {
+		left[asObject(field).text("fieldPath")] = asObject(field)
+	}
+	fields := []any{}
+	for _, entry := range derived.list("fields") {
+		field := asObject(entry)
+		path := field.text("fieldPath")
+		if left[path] == nil {
+			m.note("+", "field", fieldName(path))
+		} else if !sameFacts(left[path], field) {
+			m.note("~", "field", fieldName(path))
+		}
+		fields = append(fields, map[string]any(m.field(path, left[path], field)))
+		delete(left, path)
+	}
+	for _, field := range stored.list("fields") {
+		if path := asObject(field).text("fieldPath"); left[path] != nil {
+			m.note("-", "field", fieldName(path))
+		}
+	}
+	if m.replace {
+		return derived
+	}
+	return stored.overlaid(derived).overlaid(object{"fields": fields})
+}
+
+// sameFacts takes an absent flag for false, since a server may leave defaults out.
+func sameFacts(a, b object) bool {
+	return !slices.ContainsFunc(fieldFacts, func(name string) bool {
+		return !reflect.DeepEqual(a[name], b[name]) && (a[name] != nil || b[name] != false)
+	})
+}
+
+func (m *merger) field(path string, stored, derived object) object {
+	merged := stored.overlaid(derived)
+	merged.set("jsonProps", derived.text("jsonProps"))
+
+	description := slot{
+		what: "description", field: path, stored: stored.text("description"), derived: derived.text("description"), yields: !m.before.whole(),
+	}
+	if stored == nil && description.derived != "" {
+		m.after.add(description.item(description.derived)) // part of a new field, and no change of its own
+	} else if description.stored != "" || description.derived != "" {
+		merged.set("description", m.text(description))
+	}
+	for _, name := range fieldLists {
+		l, edits := lists[name], m.edits
+		entries := m.entries(l, path, stored.object(name), derived.object(name))
+		switch {
+		case len(entries) == 0:
+			merged.set(name, derived.object(name))
+		case m.edits == edits:
+			merged.set(name, stored.object(name))
+		default:
+			merged.set(name, merged.object(name).overlaid(object{l.member: entries}))
+		}
+	}
+	return merged
+}
+
+// schemaDoc is the doc of a stored Avro schema, which DataHub's source made the dataset's description.
+func schemaDoc(schema object) string {
+	text := schema.object("platformSchema").object("com.linkedin.schema.KafkaSchema").text("documentSchema")
+	return parse([]byte(text)).text("doc")
+}
+
+// annotation matches the parts of a field path that are not names, such as "[type=int].".
+var annotation = regexp.MustCompile(`\[[^\]]*\]\.?`)
+
+// fieldName is a field path as people write it, such as "customer.email" or "key.id".
+func fieldName(path string) string {
+	name := strings.Replace(path, "[key=True]", "key", 1)
+	return cmp.Or(strings.TrimSuffix(annotation.ReplaceAllString(name, ""), "."), path)
+}

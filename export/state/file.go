@@ -1,0 +1,85 @@
+package state
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"topiclens/export/aspect"
+	"topiclens/export/sink"
+	"topiclens/model/recipe"
+)
+
+// inFile keeps checkpoints as a file sink would. Those of other pipelines in the file stay.
+type inFile struct {
+	name, job string
+	// mayDiscard lets a damaged file be replaced.
+	mayDiscard bool
+}
+
+// stored is a checkpoint as the file has it.
+type stored struct {
+	URN    string `json:"entityUrn"`
+	Name   string `json:"aspectName"`
+	Aspect struct {
+		JSON json.RawMessage
+		// Value is the older form, with the aspect as text.
+		Value string
+	}
+}
+
+func (s *stored) text() json.RawMessage {
+	if s.Aspect.JSON != nil {
+		return s.Aspect.JSON
+	}
+	return json.RawMessage(s.Aspect.Value)
+}
+
+func (f *inFile) all() (entries []stored, err error) {
+	data, err := os.ReadFile(f.name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the state: %w; check the state_provider's filename", err)
+	}
+	foreign := func(s stored) bool { return s.Name != checkpointAspect || !json.Valid(s.text()) }
+	if json.Unmarshal(data, &entries) == nil && !slices.ContainsFunc(entries, foreign) {
+		return entries, nil
+	}
+	if f.mayDiscard {
+		return nil, nil
+	}
+	return nil, damaged(f.name, errors.New("it is not a JSON list of checkpoints"))
+}
+
+func (f *inFile) read(context.Context) (json.RawMessage, error) {
+	entries, err := f.all()
+	if i := slices.IndexFunc(entries, func(s stored) bool { return s.URN == f.job }); i >= 0 {
+		return entries[i].text(), nil
+	}
+	return nil, err
+}
+
+func (f *inFile) write(ctx context.Context, c *checkpoint) error {
+	entries, err := f.all()
+	if err != nil {
+		return err
+	}
+	proposals := []aspect.Proposal{*upsert(f.job, c)}
+	for _, other := range entries {
+		if other.URN != f.job {
+			proposals = append(proposals, *upsert(other.URN, &aspect.Raw{AspectName: other.Name, JSON: other.text()}))
+		}
+	}
+	file, err := sink.NewFile(recipe.FileSink{Filename: f.name})
+	if err != nil {
+		return err
+	}
+	err = file.Write(ctx, proposals)
+	return file.Close(ctx, err == nil).Err
+}
