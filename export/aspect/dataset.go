@@ -42,48 +42,63 @@ type Dataset struct {
 	CatalogUnread bool
 }
 
-// Render gives a dataset's proposals, in the order of DataHub's source. Where a
-// failure may have kept something from an aspect, the aspect is only created,
-// so that it never replaces a complete one in the catalogue.
+// Incomplete names the aspects from which a failure may have kept something.
+func (d *Dataset) Incomplete() (names []string) {
+	_, denied := errors.AsType[*model.DeniedError](d.Topic.Configs.Err)
+	if d.Value.Err != nil {
+		names = append(names, "schemaMetadata", "datasetProperties", "globalTags", "glossaryTerms", "ownership")
+	}
+	if d.Key.Err != nil {
+		names = append(names, "schemaMetadata")
+	}
+	if d.Topic.Configs.Err != nil && !denied {
+		names = append(names, "datasetProperties")
+	}
+	if d.CatalogUnread {
+		names = append(names, "datasetProperties", "globalTags")
+	}
+	return names
+}
+
+// Render gives a dataset's proposals, in the order of DataHub's source. An
+// incomplete aspect is only created, so that it never replaces a complete one.
 func (r *Renderer) Render(d Dataset) []Proposal {
 	var proposals []Proposal
-	urn := DatasetURN(r.Source, d.Topic.Name)
-	add := func(aspect Aspect, complete bool) {
+	urn, incomplete := DatasetURN(r.Source, d.Topic.Name), d.Incomplete()
+	add := func(aspect Aspect) {
 		change := Upsert
-		if !complete {
+		if slices.Contains(incomplete, aspect.Name()) {
 			change = Create
 		}
 		proposals = append(proposals, Proposal{URN: urn, Change: change, Aspect: aspect})
 	}
-	_, denied := errors.AsType[*model.DeniedError](d.Topic.Configs.Err)
-	hasValue, rows, found := d.Value.Err == nil, r.rows(d.Dataset), r.annotations(d)
+	rows, found, subType := r.rows(d.Dataset), r.annotations(d), "Topic"
+	if d.IsSubject {
+		subType = "Schema"
+	}
 
-	add(&Status{}, true)
+	add(&Status{})
 	if schema := r.schema(d, rows); schema != nil {
-		add(schema, hasValue && d.Key.Err == nil)
+		add(schema)
 	}
 	if owners := WithOwners(nil, found.owners...); owners != nil {
-		add(owners, hasValue)
+		add(owners)
 	}
 	if terms := WithTerms(nil, r.Now, found.terms...); terms != nil {
-		add(terms, hasValue)
+		add(terms)
 	}
-	add(&PlatformInstance{Platform: PlatformURN, Instance: instanceURN(r.Source)}, true)
-	add(r.properties(d), hasValue && !d.CatalogUnread && (d.Topic.Configs.Err == nil || denied))
-	if d.IsSubject {
-		add(&SubTypes{TypeNames: []string{"Schema"}}, true)
-	} else {
-		add(&SubTypes{TypeNames: []string{"Topic"}}, true)
-	}
+	add(&PlatformInstance{Platform: PlatformURN, Instance: instanceURN(r.Source)})
+	add(r.properties(d))
+	add(&SubTypes{TypeNames: []string{subType}})
 	if tags := WithTags(nil, found.tags...); tags != nil {
-		add(tags, hasValue && !d.CatalogUnread)
+		add(tags)
 	}
 	if d.Domain != "" {
-		add(WithDomains(nil, d.Domain), true)
+		add(WithDomains(nil, d.Domain))
 	}
-	add(r.browsePath(), true)
+	add(r.browsePath())
 	if profile := r.profile(d.Dataset, rows); profile != nil {
-		add(profile, true)
+		add(profile)
 	}
 	return proposals
 }

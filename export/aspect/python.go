@@ -27,6 +27,9 @@ func pythonStr(raw json.RawMessage) string {
 	return pythonSyntax{"None", "True", "False", pythonQuote}.render(jx.DecodeBytes(raw))
 }
 
+// PropertyText is the text of a custom property that has this JSON value.
+func PropertyText(raw json.RawMessage) string { return pythonStr(raw) }
+
 // pythonJSON is json.dumps of the annotations: in order, spaced, ASCII.
 func pythonJSON(props model.Props) string {
 	syntax := pythonSyntax{"null", "true", "false", asciiQuote}

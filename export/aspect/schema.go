@@ -3,6 +3,8 @@ package aspect
 import (
 	"crypto/md5"
 	"encoding/hex"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,6 +26,15 @@ type SchemaMetadata struct {
 
 // Name implements [Aspect].
 func (*SchemaMetadata) Name() string { return "schemaMetadata" }
+
+// ParseSchema reads a schemaMetadata aspect. It keeps the members that SchemaMetadata has.
+func ParseSchema(text []byte) (*SchemaMetadata, error) {
+	schema := &SchemaMetadata{Platform: PlatformURN, Created: zeroStamp, LastModified: zeroStamp, Fields: []SchemaField{}}
+	if err := json.Unmarshal(text, schema); err != nil {
+		return nil, fmt.Errorf("its answer is no schemaMetadata aspect: %w; see docs/plugins.md", err)
+	}
+	return schema, nil
+}
 
 // PlatformSchema is DataHub's union of schema texts.
 type PlatformSchema struct {
@@ -140,7 +151,7 @@ func rowsOf(schema *model.Schema, side model.Side, root model.Path) []row {
 func (r *Renderer) personalFields(d *model.Dataset) map[model.Path]string {
 	fields := map[model.Path]string{}
 	for i := 0; d.Profile != nil && i < len(d.Profile.Fields); i++ {
-		if found := d.Profile.Fields[i].Personal(); found != nil && (found.Confirmed || r.Source.PersonalData.Tag) {
+		if found := d.Profile.Fields[i].Personal(); found != nil && (found.Verdict == model.Confirmed || r.Source.PersonalData.Tag) {
 			fields[d.Profile.Fields[i].Path] = found.Summary
 		}
 	}

@@ -71,9 +71,12 @@ func OwnerURN(name string, isGroup bool) string {
 	}
 }
 
-// DatasetName is the name in a dataset's URN, instance included.
+// DatasetName is the name in a dataset's URN, instance included. Any other URN is returned as it is.
 func DatasetName(urn string) string {
-	_, rest, _ := strings.Cut(urn, ",")
+	rest, isDataset := strings.CutPrefix(urn, "urn:li:dataset:("+PlatformURN+",")
+	if !isDataset {
+		return urn
+	}
 	name, _, _ := strings.Cut(rest, ",")
 	return name
 }

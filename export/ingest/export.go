@@ -3,11 +3,13 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 
 	"topiclens/export/aspect"
+	"topiclens/export/sink"
 	"topiclens/model"
 	"topiclens/model/recipe"
 	"topiclens/profile"
@@ -26,12 +28,12 @@ type Exporter struct {
 	mu sync.Mutex
 	// files holds, by file name and topic, what was written. A file is replaced
 	// whole, so each export writes the earlier ones again.
-	files map[string]map[string][]aspect.Proposal
+	files map[string]map[string]Entry
 }
 
 // NewExporter makes an exporter with the recipe's settings. It always profiles.
 func NewExporter(r *recipe.Recipe, engine *profile.Engine, options Options) *Exporter {
-	x := &Exporter{recipe: *r, engine: engine, options: options, files: map[string]map[string][]aspect.Proposal{}}
+	x := &Exporter{recipe: *r, engine: engine, options: options, files: map[string]map[string]Entry{}}
 	x.recipe.Warnings = nil
 	x.recipe.Source.SchemaResolution.Enabled = true
 	settings := &x.recipe.Source.Profiling
@@ -55,53 +57,84 @@ type Plan struct {
 	Entries []Entry
 	// Notices are the warnings and failures met on the way.
 	Notices []model.Notice
-
-	pipeline *pipeline
 }
 
 // Entry is one dataset of a plan.
 type Entry struct {
+	// Topic is a subject's name for a subject, and the name in the URN for a dataset that is removed.
 	Topic, URN string
 	Action     model.Action
 	// Changes say what differs from the catalogue, down to field and tag.
 	Changes []model.Change
 	// Dataset and Proposals are nil if Err kept the topic from being read.
-	Dataset   *model.Dataset
+	Dataset *model.Dataset
+	// Proposals are as derived. What the catalogue holds is merged in when they are sent.
 	Proposals []aspect.Proposal
 	// Withheld are the fields whose values stay out of the proposals.
 	Withheld []model.Path
 	Err      error
+
+	keys aspect.Keys
+	// partial says that the proposals may lack something, so that nothing is to be withdrawn.
+	partial bool
 }
 
-// Plan reads the picked topics and works out their proposals.
+var errRepeatedURN = errors.New("another topic has the same URN; turn convert_urns_to_lowercase off, or export only one of them")
+
+// Plan reads the picked topics, and works out what sending them would change.
 func (x *Exporter) Plan(ctx context.Context, to recipe.Sink, picks []Pick) (*Plan, error) {
-	report := newReport(&x.recipe, x.options)
-	p := newPipeline(&x.recipe, x.engine, report)
-	plan := &Plan{Sink: to, Entries: make([]Entry, len(picks)), pipeline: p}
-	err := profile.Each(ctx, len(picks), p.workers(), func(i int) { plan.Entries[i] = p.entry(ctx, picks[i]) })
-	plan.Notices = append(report.Failures.List(), report.Warnings.List()...)
-	return plan, err
+	p, err := x.pipeline(to)
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+	if err := p.prepare(ctx); err != nil {
+		return nil, err
+	}
+	plan := &Plan{Sink: to, Entries: make([]Entry, len(picks))}
+	if err := profile.Each(ctx, len(picks), p.workers(), func(i int) { plan.Entries[i] = p.pick(ctx, picks[i]) }); err != nil {
+		return nil, err
+	}
+	taken := map[string]bool{}
+	for i, e := range plan.Entries {
+		if taken[e.URN] {
+			plan.Entries[i] = Entry{Topic: e.Topic, URN: e.URN, Action: e.Action, Err: errRepeatedURN}
+		}
+		taken[e.URN] = true
+	}
+	if _, err := p.reconcile(ctx, plan.Entries); err != nil {
+		return nil, err
+	}
+	plan.Notices = append(p.report.Failures.List(), p.report.Warnings.List()...)
+	return plan, nil
 }
 
-func (p *pipeline) entry(ctx context.Context, pick Pick) Entry {
-	e := Entry{Topic: pick.Topic, URN: aspect.DatasetURN(&p.recipe.Source, pick.Topic), Action: model.Write, Dataset: pick.Dataset}
-	if e.Dataset == nil {
-		var topic model.Topic
-		if topic, e.Err = p.engine.Topic(ctx, pick.Topic); e.Err != nil {
-			return e
-		}
-		if e.Dataset = p.read(ctx, topic); e.Dataset == nil {
-			e.Err = ctx.Err()
-			return e
-		}
+func (x *Exporter) pipeline(to recipe.Sink) (*pipeline, error) {
+	if to.Type == recipe.SinkConsole && x.options.Stdout == nil {
+		return nil, errors.New("the console sink cannot be used here; export to a file or a DataHub URL")
 	}
-	e.Proposals = p.render(e.Dataset)
-	for i := 0; p.recipe.Source.PersonalData.Withhold && e.Dataset.Profile != nil && i < len(e.Dataset.Profile.Fields); i++ {
-		if f := &e.Dataset.Profile.Fields[i]; f.Personal() != nil {
-			e.Withheld = append(e.Withheld, f.Path)
-		}
+	p, err := newPipeline(&x.recipe, newReport(&x.recipe, x.options), x.options)
+	if err != nil {
+		return nil, err
 	}
-	return e
+	p.engine = x.engine
+	if err := p.connect(to, true); err != nil {
+		p.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *pipeline) pick(ctx context.Context, pick Pick) Entry {
+	if pick.Dataset != nil {
+		return p.entry(ctx, item{Topic: pick.Dataset.Topic}, pick.Dataset)
+	}
+	topic, err := p.engine.Topic(ctx, pick.Topic)
+	if err != nil {
+		topic = model.Topic{Name: pick.Topic, Err: err}
+		return p.entry(ctx, item{Topic: topic}, nil)
+	}
+	return p.entry(ctx, item{Topic: topic}, p.read(ctx, topic))
 }
 
 // Delivery says what became of a plan.
@@ -111,51 +144,69 @@ type Delivery struct {
 	Failed map[string]error
 	// Earlier counts the topics that a file holds from earlier exports.
 	Earlier int
+	// Warnings name the sink's settings that have no effect, and the schemas that were cut to fit.
+	Warnings []string
 }
 
-// Apply sends a plan's entries.
+// Apply sends the entries that the plan has now. It reads the catalogue again,
+// so an edit made while a person looked at the plan survives too.
 func (x *Exporter) Apply(ctx context.Context, plan *Plan) (Delivery, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	delivery, sending := Delivery{Failed: map[string]error{}}, map[string][]aspect.Proposal{}
+	delivery, sending := Delivery{Failed: map[string]error{}}, map[string]Entry{}
 	for _, e := range plan.Entries {
 		if e.Err != nil {
 			delivery.Failed[e.Topic] = e.Err
 		} else {
-			sending[e.Topic] = e.Proposals
+			sending[e.URN] = e
 		}
 	}
 	if len(sending) == 0 {
 		return delivery, nil
 	}
-	if file := plan.Sink.File; file != nil {
-		for topic, proposals := range x.files[file.Filename] {
-			if sending[topic] == nil {
-				sending[topic] = proposals
+	file := plan.Sink.File
+	if file != nil {
+		for urn, e := range x.files[file.Filename] {
+			if _, again := sending[urn]; !again {
+				sending[urn] = e
 				delivery.Earlier++
 			}
 		}
 	}
-	out, err := openSink(plan.Sink)
-	if err != nil {
-		return delivery, err
-	}
-	keys := aspect.Keys{}
-	var all []aspect.Proposal
-	for _, topic := range slices.Sorted(maps.Keys(sending)) {
-		all = append(all, sending[topic]...)
-	}
-	keys.NoteTags(all)
-	err = out.Write(ctx, append(all, plan.pipeline.stamp(keys.Proposals())...))
-	outcome := out.Close(ctx, err == nil)
-	delivery.Where = outcome.Where
+	outcome, err := x.send(ctx, plan.Sink, slices.SortedFunc(maps.Values(sending), func(a, b Entry) int { return cmp.Compare(a.URN, b.URN) }))
+	delivery.Where, delivery.Warnings = outcome.Where, outcome.Warnings
 	for _, failure := range outcome.Failures {
-		if i := slices.IndexFunc(plan.Entries, func(e Entry) bool { return e.URN == failure.URN }); i >= 0 {
-			delivery.Failed[plan.Entries[i].Topic] = failure.Err
+		if e, isDataset := sending[failure.URN]; isDataset {
+			delivery.Failed[e.Topic] = failure.Err
+		} else {
+			err = cmp.Or(err, failure.Err)
 		}
 	}
-	if err = cmp.Or(err, outcome.Err); err == nil && plan.Sink.File != nil {
-		x.files[plan.Sink.File.Filename] = sending
+	if err == nil && len(outcome.Failures) == 0 && file != nil {
+		x.files[file.Filename] = sending
 	}
 	return delivery, err
+}
+
+func (x *Exporter) send(ctx context.Context, to recipe.Sink, entries []Entry) (sink.Outcome, error) {
+	p, err := x.pipeline(to)
+	if err != nil {
+		return sink.Outcome{}, err
+	}
+	defer p.close()
+	sending, err := p.reconcile(ctx, entries)
+	if err != nil {
+		return sink.Outcome{}, err
+	}
+	keys := aspect.Keys{}
+	for _, e := range entries {
+		maps.Copy(keys, e.keys)
+	}
+	out, err := sink.Open(ctx, to, x.options.Stdout)
+	if err != nil {
+		return sink.Outcome{}, err
+	}
+	err = out.Write(ctx, p.stamp(append(slices.Concat(sending...), keys.Proposals()...)))
+	outcome := out.Close(ctx, err == nil)
+	return outcome, cmp.Or(err, outcome.Err)
 }

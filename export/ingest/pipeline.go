@@ -1,118 +1,161 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
+	"slices"
 
 	"topiclens/export/aspect"
+	"topiclens/export/datahub"
+	"topiclens/export/transform"
+	"topiclens/kafka/plugin"
+	"topiclens/kafka/streamcatalog"
 	"topiclens/model"
 	"topiclens/model/recipe"
 	"topiclens/profile"
-	"topiclens/schema"
 )
 
 // lookupWorkers is how many topics are worked on at once when that only takes the registry.
 const lookupWorkers = 32
 
-// pipeline takes one topic at a time from the cluster to its proposals.
+// pipeline takes one topic at a time from the cluster to its proposals. Runs and exports share it.
 type pipeline struct {
 	recipe    *recipe.Recipe
-	engine    *profile.Engine
-	renderer  *aspect.Renderer
 	report    *Report
+	log       *slog.Logger
+	renderer  *aspect.Renderer
+	chain     *transform.Chain
+	engine    *profile.Engine
 	profiling bool
 	// progress, if set, hears of each further batch of records.
 	progress func(records int64)
+
+	// server is the recipe's DataHub server, and live the one that the sink's
+	// proposals are reconciled with. Either may be nil.
+	server, live *datahub.Client
+	// domainURNs has the URN of each domain that the recipe names.
+	domainURNs map[string]string
+	// plugin is nil unless the recipe has a schema_registry_class.
+	plugin *plugin.Registry
+	// streamTopics are those of the Stream Catalog, and streamUnread says that it may have more.
+	streamTopics map[string]streamcatalog.Topic
+	streamUnread bool
+
+	closers []func()
 }
 
-func newPipeline(r *recipe.Recipe, engine *profile.Engine, report *Report) *pipeline {
+// newPipeline checks the transformers. It reads nothing.
+func newPipeline(r *recipe.Recipe, report *Report, options Options) (*pipeline, error) {
+	chain, err := transform.New(r.Transformers)
+	if err != nil {
+		return nil, err
+	}
+	report.warn(chain.Warnings...)
 	settings := &r.Source.Profiling
 	p := &pipeline{
-		recipe: r, engine: engine, report: report, renderer: &aspect.Renderer{Source: &r.Source, Now: report.Start, Warnings: &report.Warnings},
+		recipe: r, report: report, chain: chain, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		profiling: settings.Enabled && settings.OperationConfig.Due(report.Start),
+		renderer: &aspect.Renderer{
+			Source: &r.Source, Now: report.Start, Warnings: &report.Warnings,
+			BarePath: !r.Flags.GenerateBrowsePathV2 || r.Flags.GenerateBrowsePathV2DryRun,
+		},
 	}
 	if settings.Enabled && !p.profiling {
 		report.Infos.Add("profiling is not due today, by profiling.operation_config", "")
 	}
-	return p
+	return p, nil
+}
+
+// prepare asks the services around the cluster for what concerns all topics.
+func (p *pipeline) prepare(ctx context.Context) (err error) {
+	if err := p.findDomains(ctx); err != nil {
+		return err
+	}
+	if p.plugin, err = openPlugin(p.recipe); err != nil {
+		return err
+	} else if p.plugin != nil {
+		p.closers = append(p.closers, p.plugin.Close)
+	}
+	p.readStreamCatalog(ctx)
+	return ctx.Err()
+}
+
+func (p *pipeline) close() {
+	for _, closer := range slices.Backward(p.closers) {
+		closer()
+	}
+}
+
+func (p *pipeline) readsRecords() bool {
+	return p.profiling || p.recipe.Source.SchemaResolution.Enabled
 }
 
 func (p *pipeline) workers() int {
-	if p.profiling || p.recipe.Source.SchemaResolution.Enabled {
+	if p.readsRecords() {
 		return p.recipe.Source.Profiling.MaxWorkers
 	}
 	return lookupWorkers
 }
 
-// read resolves a topic and, if the recipe asks, profiles it. It returns nil for a topic that is not there to export.
-func (p *pipeline) read(ctx context.Context, topic model.Topic) *model.Dataset {
-	if topic.Err != nil {
-		p.report.noteRead(topic.Err, topic.Name)
-		return nil
-	}
-	source, lens := &p.recipe.Source, p.engine.Open(ctx, topic)
-	var d *model.Dataset
-	var err error
-	// A profile's sample also resolves the topic. Without fields there is nothing to attach one to.
-	if p.profiling && (lens.HasSubject() || source.SchemaResolution.Enabled) {
-		var counted int64
-		d, err = lens.Profile(ctx, model.Window{
-			Strategy: source.Profiling.SamplingStrategy, Size: int64(source.Profiling.SampleSize), Timeout: source.Profiling.MaxSampleTime,
-		}, func(read int64) {
-			if p.progress != nil {
-				p.progress(read - counted)
-			}
-			counted = read
-		})
-	} else {
-		d, err = lens.Resolve(ctx)
-	}
-	if ctx.Err() != nil {
-		return nil
-	}
-	if p.report.noteRead(err, topic.Name); err != nil && !d.Value.Registered() {
-		// What the records would have shown is missing, so what there is must not replace it.
-		d.Value.Err = errors.Join(d.Value.Err, errUnread)
-	}
-	return d
+// item is a topic to export, or a subject under a topic's name.
+type item struct {
+	model.Topic
+	isSubject bool
 }
 
-var errUnread = errors.New("its records could not be read")
+var errNotRead = errors.New("it could not be read; the warnings say why")
 
-// render reports on a dataset and gives its proposals.
-func (p *pipeline) render(d *model.Dataset) []aspect.Proposal {
-	if d == nil {
-		return nil
+// entry reports on what was read of an item, and works out its proposals. read is nil if nothing was.
+func (p *pipeline) entry(ctx context.Context, it item, read *model.Dataset) Entry {
+	e := Entry{Topic: it.Name, URN: aspect.DatasetURN(&p.recipe.Source, it.Name), Action: model.Write, partial: p.streamUnread && !it.isSubject}
+	d := aspect.Dataset{Dataset: read, IsSubject: it.isSubject}
+	if read == nil || p.plugin != nil && !p.askPlugin(ctx, &d) {
+		e.Err = cmp.Or(it.Err, ctx.Err(), errNotRead)
+		return e
 	}
-	p.noteSchemas(d)
-	p.report.noteDataset(d, p.profiling, p.recipe.Source.Profiling.ReportDroppedProfiles)
-	return p.stamp(p.renderer.Render(aspect.Dataset{Dataset: d}))
+	p.noteSchemas(d.Dataset)
+	if !it.isSubject {
+		p.report.noteDataset(d.Dataset, p.profiling, p.recipe.Source.Profiling.ReportDroppedProfiles)
+		p.addStreamCatalog(&d)
+	}
+	if e.Err = p.derive(d, &e); e.Err != nil {
+		p.report.Failures.AddError(e.Err, it.Name)
+		return e
+	}
+	for i := 0; p.recipe.Source.PersonalData.Withhold && d.Profile != nil && i < len(d.Profile.Fields); i++ {
+		if f := &d.Profile.Fields[i]; f.Personal() != nil {
+			e.Withheld = append(e.Withheld, f.Path)
+		}
+	}
+	p.log.Debug("read", "name", it.Name, "resolved", d.Value.Method, "format", d.Value.Format, "proposals", len(e.Proposals))
+	return e
 }
 
-func (p *pipeline) noteSchemas(d *model.Dataset) {
-	source, report, name := &p.recipe.Source, p.report, d.Topic.Name
-	for _, side := range []model.Side{model.ValueSide, model.KeySide} {
-		enc := d.Side(side)
-		for _, warning := range enc.Warnings {
-			report.Warnings.Add(warning, name)
-		}
-		switch {
-		case enc.Err == nil, errors.Is(enc.Err, errUnread):
-		case errors.Is(enc.Err, schema.ErrUnparsable) && source.IgnoreWarningsOnSchemaType:
-		case errors.Is(enc.Err, schema.ErrUnparsable):
-			report.Warnings.AddError(enc.Err, name)
-		case side == model.ValueSide || d.Value.Err == nil:
-			report.noteRegistryFailure(enc.Err, name)
-		}
-		if enc.Err != nil && enc.Method == model.ByInference {
-			report.Warnings.Add("fields were inferred in place of a registered schema; they do not replace one in the catalogue", name)
+// derive renders a dataset and transforms its proposals.
+func (p *pipeline) derive(d aspect.Dataset, e *Entry) error {
+	for _, domain := range p.recipe.Source.Domain {
+		if matches, err := domain.Value.Check(d.Topic.Name); err != nil {
+			return err
+		} else if matches {
+			d.Domain = p.domainURNs[domain.Key]
 		}
 	}
-	if len(d.Value.Schemas) == 0 && d.Value.Err == nil && !source.SchemaResolution.Enabled && (p.engine.Catalog().HasRegistry() || p.profiling) {
-		report.Warnings.Add("no subject for the values; map one in topic_subject_map, or enable schema_resolution", name)
+	changing := transform.Dataset{URN: e.URN, Proposals: p.renderer.Render(d), Now: p.report.Start, DomainURNs: p.domainURNs, Incomplete: d.Incomplete()}
+	// As in DataHub, a transformer makes its tags exist but not its terms, which belong in a glossary.
+	keys := aspect.Keys{}
+	keys.NoteTerms(changing.Proposals)
+	keys.NoteTags(changing.Proposals)
+	if err := p.chain.Apply(&changing); err != nil {
+		return err
 	}
+	keys.NoteTags(changing.Proposals)
+	e.Dataset, e.Proposals, e.keys = d.Dataset, changing.Proposals, keys
+	return nil
 }
 
+// stamp says in each proposal which run made it.
 func (p *pipeline) stamp(proposals []aspect.Proposal) []aspect.Proposal {
 	if !p.recipe.Flags.SetSystemMetadata {
 		return proposals

@@ -1,7 +1,12 @@
 package ingest
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +24,30 @@ func SinkFor(target string, env func(string) (string, bool)) recipe.Sink {
 	}
 	token, _ := env(recipe.TokenVariable)
 	return recipe.NewRESTSink(target, model.Secret(token))
+}
+
+// DefaultSink is where a recipe without a sink writes: to DATAHUB_GMS_URL, or
+// else to the server that `datahub init` left in ~/.datahubenv. With neither it has no Type.
+func DefaultSink(env func(string) (string, bool)) (recipe.Sink, error) {
+	if url, _ := env("DATAHUB_GMS_URL"); url != "" {
+		if to := SinkFor(url, env); to.REST != nil {
+			return to, nil
+		}
+		return recipe.Sink{}, errors.New("DATAHUB_GMS_URL is not a URL; set it like http://datahub-gms:8080")
+	}
+	unix, _ := env("HOME")
+	windows, _ := env("USERPROFILE")
+	if unix == "" && windows == "" {
+		return recipe.Sink{}, nil
+	}
+	name := filepath.Join(cmp.Or(unix, windows), ".datahubenv")
+	data, err := os.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return recipe.Sink{}, nil
+	} else if err != nil {
+		return recipe.Sink{}, fmt.Errorf("%w; mend the file, or add a sink to the recipe", err)
+	}
+	return recipe.ParseDataHubEnv(name, data)
 }
 
 // RecipeFor writes a recipe whose scheduled runs export exactly these topics, as

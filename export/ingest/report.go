@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"errors"
+	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -32,6 +33,12 @@ type Report struct {
 	// PersonalFields is how many fields were found to hold personal data.
 	PersonalFields   int
 	RegistryFailures int
+	// CatalogTopics is how many topics the Stream Catalog knows.
+	CatalogTopics int
+
+	// Datasets counts the datasets by what the run does to them, and Removed names those that it soft-deletes.
+	Datasets map[model.Action]int
+	Removed  []string
 
 	// Any of the Failures fails the run.
 	Failures, Warnings, Infos model.Notices
@@ -44,12 +51,36 @@ func newReport(r *recipe.Recipe, options Options) *Report {
 	start := options.Now()
 	report := &Report{
 		RunID: cmp.Or(r.RunID, newRunID(start, options.Seed)), Start: start,
-		Resolved: map[string]model.Method{}, Aspects: map[string]map[string]int{},
+		Resolved: map[string]model.Method{}, Aspects: map[string]map[string]int{}, Datasets: map[model.Action]int{},
 	}
-	for _, warning := range r.Warnings {
-		report.Warnings.Add(warning, "")
-	}
+	report.warn(r.Warnings...)
 	return report
+}
+
+func newRunID(now time.Time, seed uint64) string {
+	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789"
+	random, suffix := rand.New(rand.NewPCG(seed, 0)), make([]byte, 6)
+	for i := range suffix {
+		suffix[i] = alphabet[random.IntN(len(alphabet))]
+	}
+	return "kafka-" + now.Format("2006_01_02-15_04_05") + "-" + string(suffix)
+}
+
+// warn notes warnings that concern no topic in particular.
+func (r *Report) warn(warnings ...string) {
+	for _, warning := range warnings {
+		r.Warnings.Add(warning, "")
+	}
+}
+
+// Proposals is how many proposals the run made.
+func (r *Report) Proposals() (total int) {
+	for _, counts := range r.Aspects {
+		for _, count := range counts {
+			total += count
+		}
+	}
+	return total
 }
 
 // Failed reports whether anything that the recipe asked for is missing.
@@ -110,7 +141,7 @@ func (r *Report) noteDataset(d *model.Dataset, profiling, nameDropped bool) {
 }
 
 // count notes proposals on their way to the sink.
-func (r *Report) count(proposals []aspect.Proposal) []aspect.Proposal {
+func (r *Report) count(proposals []aspect.Proposal) {
 	for i := range proposals {
 		entity := proposals[i].EntityType()
 		if r.Aspects[entity] == nil {
@@ -118,13 +149,13 @@ func (r *Report) count(proposals []aspect.Proposal) []aspect.Proposal {
 		}
 		r.Aspects[entity][proposals[i].Aspect.Name()]++
 	}
-	return proposals
 }
 
 func (r *Report) noteDelivery(outcome sink.Outcome) {
 	r.Sink = outcome
-	r.Failures.AddError(outcome.Err, "")
+	r.warn(outcome.Warnings...)
 	for _, failure := range outcome.Failures {
-		r.Failures.AddError(failure.Err, failure.URN+" "+failure.Aspect)
+		r.Failures.AddError(failure.Err, aspect.DatasetName(failure.URN)+" "+failure.Aspect)
 	}
+	r.Failures.AddError(outcome.Err, "")
 }

@@ -8,26 +8,41 @@ package ingest
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
-	"slices"
+	"io"
+	"log/slog"
+	"maps"
 	"sync/atomic"
 	"time"
 
 	"topiclens/export/aspect"
+	"topiclens/export/reconcile"
 	"topiclens/export/sink"
-	"topiclens/model"
+	"topiclens/export/state"
 	"topiclens/model/recipe"
 	"topiclens/profile"
+	"topiclens/schema"
 )
 
-// Options are what a run takes besides its recipe.
+// Options are what a run takes besides its recipe. Only Now is required.
 type Options struct {
 	// Now is the clock, and Seed decides every random choice.
 	Now  func() time.Time
 	Seed uint64
-	// Progress, if set, is called from several goroutines.
+	// Version is that of topiclens, for reports.
+	Version string
+	// Stdout is where the console sink writes.
+	Stdout io.Writer
+	// Log hears of each step, at the debug level.
+	Log *slog.Logger
+	// Progress is called from several goroutines.
 	Progress func(Progress)
+
+	// DryRun writes no proposal, summary or state.
+	DryRun bool
+	// Preview stops the run after that many proposals, and leaves the state alone.
+	Preview int
+	// ReportTo adds a reporter to the recipe's: [ReportToDataHub], or the name of a file, which a dry run writes too.
+	ReportTo string
 }
 
 // Progress is how far a run has come.
@@ -38,148 +53,221 @@ type Progress struct {
 
 // Run ingests what the recipe describes. The report says whether it failed.
 func Run(ctx context.Context, r *recipe.Recipe, options Options) *Report {
+	return execute(ctx, r, options, nil)
+}
+
+// PlanRun works out what [Run] would do, and writes nothing. Its entries hold neither datasets nor proposals.
+func PlanRun(ctx context.Context, r *recipe.Recipe, options Options) (*Plan, *Report) {
+	options.DryRun, options.ReportTo = true, ""
+	plan := &Plan{Sink: r.Sink}
+	report := execute(ctx, r, options, plan)
+	plan.Notices = append(report.Failures.List(), report.Warnings.List()...)
+	return plan, report
+}
+
+// run is the state of one run.
+type run struct {
+	*pipeline
+	options Options
+	// out is nil in a dry run, store without stateful ingestion, and plan unless one is being made.
+	out   sink.Sink
+	store *state.Store
+	plan  *Plan
+
+	keys aspect.Keys
+	sent int
+	// previous are the datasets of the last checkpoint, and next those of the one to save, if decided.
+	previous, next []string
+	decided        bool
+}
+
+var (
+	errInterrupted = errors.New("interrupted; run again")
+	errPreviewed   = errors.New("the preview is complete")
+)
+
+func execute(ctx context.Context, r *recipe.Recipe, options Options, plan *Plan) *Report {
 	report := newReport(r, options)
-	defer func() { report.Duration = options.Now().Sub(report.Start) }()
-	out, err := openSink(r.Sink)
+	reporters := newReporters(r, report, options)
+	defer reporters.finish(ctx)
+	p, err := newPipeline(r, report, options)
 	if err != nil {
 		report.Failures.AddError(err, "")
 		return report
 	}
-	err = run(ctx, r, options, out, report)
-	if ctx.Err() != nil {
-		err = errors.New("interrupted")
+	defer p.close()
+
+	u := &run{pipeline: p, options: options, plan: plan, keys: aspect.Keys{}}
+	if err = u.openTargets(ctx); err == nil {
+		err = reporters.start(ctx)
 	}
-	report.Failures.AddError(err, "")
-	report.noteDelivery(out.Close(ctx, !report.Failed()))
+	if err == nil {
+		err = u.openSource(ctx)
+	}
+	if err == nil {
+		err = u.export(ctx)
+	}
+	if ctx.Err() != nil {
+		err = errInterrupted
+	}
+	if !errors.Is(err, errPreviewed) {
+		report.Failures.AddError(err, "")
+	}
+	u.finish(ctx)
 	return report
 }
 
-func openSink(config recipe.Sink) (sink.Sink, error) {
-	switch config.Type {
-	case recipe.SinkFile:
-		return sink.NewFile(*config.File)
-	case "":
-		return nil, errors.New("no sink; add one to the recipe, or give --sink FILE")
-	default:
-		return nil, fmt.Errorf("sink %s is not available; give --sink FILE", config.Type)
+// openTargets comes first, so that a wrong sink or state fails before the cluster is read.
+func (u *run) openTargets(ctx context.Context) (err error) {
+	if err := u.connect(u.recipe.Sink, u.plan != nil); err != nil {
+		return err
 	}
+	if !u.options.DryRun {
+		if u.out, err = sink.Open(ctx, u.recipe.Sink, u.options.Stdout); err != nil {
+			return err
+		}
+		u.log.Debug("opened the sink", "type", u.recipe.Sink.Type, "reconciling", u.live != nil)
+	}
+	return u.loadState(ctx)
 }
 
-func run(ctx context.Context, r *recipe.Recipe, options Options, out sink.Sink, report *Report) error {
-	connection, err := profile.Dial(ctx, r.Source.Connection)
+func (u *run) openSource(ctx context.Context) error {
+	connection, err := profile.Dial(ctx, u.recipe.Source.Connection)
 	if err != nil {
 		return err
 	}
-	defer connection.Close()
-	for _, warning := range connection.Warnings {
-		report.Warnings.Add(warning, "")
-	}
-	engineOptions := profile.OptionsFor(&r.Source)
-	engineOptions.Now, engineOptions.Seed = options.Now, options.Seed
-	p := newPipeline(r, connection.Engine(engineOptions), report)
-	topics, err := p.selectTopics(ctx)
-	if err != nil {
+	u.closers = append(u.closers, connection.Close)
+	u.report.warn(connection.Warnings...)
+	u.log.Debug("connected", "bootstrap", u.recipe.Source.Connection.Bootstrap, "security", connection.Security)
+	if err := u.prepare(ctx); err != nil {
 		return err
 	}
+	// The address may be meant for the plug-in alone.
+	if u.plugin != nil && connection.Catalog.HasRegistry() && connection.Catalog.Ping(ctx) != nil {
+		connection.Catalog = schema.NewCatalog(nil, u.options.Now)
+		u.report.Infos.Add("schema_registry_url does not answer as a Confluent registry, so only schema_registry_class is asked", "")
+	}
+	options := profile.OptionsFor(&u.recipe.Source)
+	options.Now, options.Seed = u.options.Now, u.options.Seed
+	u.engine = connection.Engine(options)
+	return nil
+}
 
+func (u *run) export(ctx context.Context) error {
+	chosen, err := u.choose(ctx)
+	if err != nil {
+		return err
+	}
+	items := chosen.items
+	if u.options.Preview > 0 {
+		const leastAspects = 5 // of any dataset
+		items = items[:min(len(items), (u.options.Preview+leastAspects-1)/leastAspects)]
+	}
 	var done, records atomic.Int64
-	p.progress = func(read int64) {
-		if options.Progress != nil {
-			options.Progress(Progress{Topics: len(topics), Done: int(done.Load()), Records: records.Add(read)})
+	u.progress = func(read int64) {
+		if u.options.Progress != nil {
+			u.options.Progress(Progress{Topics: len(items), Done: int(done.Load()), Records: records.Add(read)})
 		}
 	}
-	keys := aspect.Keys{}
-	err = inOrder(ctx, topics, p.workers(), func(ctx context.Context, topic model.Topic) []aspect.Proposal {
-		defer func() { done.Add(1); p.progress(0) }()
-		return p.render(p.read(ctx, topic))
-	}, func(proposals []aspect.Proposal) error {
-		keys.NoteTags(proposals)
-		return out.Write(ctx, report.count(proposals))
+	var batch []Entry
+	err = inOrder(ctx, items, u.workers(), func(ctx context.Context, it item) Entry {
+		defer func() { done.Add(1); u.progress(0) }()
+		if it.isSubject {
+			return u.entry(ctx, it, u.readSubject(ctx, it.Name))
+		}
+		return u.entry(ctx, it, u.read(ctx, it.Topic))
+	}, func(e Entry) (err error) {
+		if batch = append(batch, e); len(batch) == reconcileBatch || u.live == nil && len(u.chain.Merged) == 0 {
+			batch, err = nil, u.deliver(ctx, batch)
+		}
+		return err
 	})
+	if err == nil && len(batch) > 0 {
+		err = u.deliver(ctx, batch)
+	}
+	if err == nil {
+		err = u.write(ctx, u.keys.Proposals())
+	}
 	if err != nil {
 		return err
 	}
-	return out.Write(ctx, report.count(p.stamp(keys.Proposals())))
+	return u.removeStale(ctx, chosen)
 }
 
-// selectTopics lists the topics that the recipe's patterns let through, with the details that the run needs.
-func (p *pipeline) selectTopics(ctx context.Context) ([]model.Topic, error) {
-	topics, err := p.engine.Topics(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p.report.TopicsScanned = len(topics)
-	topics = slices.DeleteFunc(topics, func(topic model.Topic) bool {
-		allowed, err := p.recipe.Source.TopicPatterns.Check(topic.Name)
-		if p.report.Failures.AddError(err, topic.Name); !allowed && err == nil {
-			p.report.Filtered = append(p.report.Filtered, topic.Name)
+func (u *run) deliver(ctx context.Context, entries []Entry) error {
+	sending, err := u.reconcile(ctx, entries)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		e := entries[i]
+		if u.plan != nil && u.live == nil {
+			e.Changes = reconcile.Dataset(nil, e.Proposals, reconcile.Options{}).Changes
 		}
-		return !allowed
-	})
-	if len(topics) == 0 {
-		p.report.Warnings.Add(fmt.Sprintf("none of the %d topics matches; check topic_patterns, and that the user may describe topics", p.report.TopicsScanned), "")
+		u.note(e)
+		maps.Copy(u.keys, e.keys)
+		err = u.write(ctx, sending[i])
 	}
-	details := profile.Configs
-	if p.profiling || p.recipe.Source.SchemaResolution.Enabled {
-		details |= profile.Spans
-	}
-	p.engine.Describe(ctx, topics, details)
-	return topics, ctx.Err()
+	return err
 }
 
-// inOrder works on several items at once and delivers the results in the order
-// of the items. Work runs only a little ahead of delivery, which bounds memory.
-func inOrder[T, R any](ctx context.Context, items []T, workers int, work func(context.Context, T) R, deliver func(R) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	const lead = 4
-	results := make([]chan R, len(items))
-	for i := range results {
-		results[i] = make(chan R, 1)
+func (u *run) note(e Entry) {
+	if e.Err == nil {
+		u.report.Datasets[e.Action]++
 	}
-	delivered := make([]chan struct{}, len(items))
-	for i := range delivered {
-		delivered[i] = make(chan struct{})
+	if u.plan != nil {
+		e.Dataset, e.Proposals, e.keys = nil, nil, nil
+		u.plan.Entries = append(u.plan.Entries, e)
 	}
-	finished := make(chan struct{})
-	go func() {
-		defer close(finished)
-		err := profile.Each(ctx, len(items), workers, func(i int) {
-			defer close(results[i])
-			if behind := i - lead*workers; behind >= 0 {
-				select {
-				case <-delivered[behind]:
-				case <-ctx.Done():
-					return
-				}
-			}
-			results[i] <- work(ctx, items[i])
-		})
-		if err != nil {
-			cancel(err)
-		}
-	}()
-	for i := 0; i < len(items) && ctx.Err() == nil; i++ {
-		select {
-		case result, ok := <-results[i]:
-			if ok && ctx.Err() == nil {
-				if err := deliver(result); err != nil {
-					cancel(err)
-				}
-			}
-			close(delivered[i])
-		case <-ctx.Done():
-		}
-	}
-	<-finished
-	return context.Cause(ctx)
 }
 
-func newRunID(now time.Time, seed uint64) string {
-	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789"
-	random, suffix := rand.New(rand.NewPCG(seed, 0)), make([]byte, 6)
-	for i := range suffix {
-		suffix[i] = alphabet[random.IntN(len(alphabet))]
+// write gives errPreviewed once a preview has had its proposals.
+func (u *run) write(ctx context.Context, proposals []aspect.Proposal) error {
+	// A reconciled dataset goes whole: one of its aspects says what is ours in the others.
+	if u.options.Preview > 0 && u.live == nil {
+		proposals = proposals[:min(len(proposals), u.options.Preview-u.sent)]
 	}
-	return "kafka-" + now.Format("2006_01_02-15_04_05") + "-" + string(suffix)
+	u.report.count(proposals)
+	if u.out != nil {
+		if err := u.out.Write(ctx, u.stamp(proposals)); err != nil {
+			return err
+		}
+	}
+	if u.sent += len(proposals); u.options.Preview > 0 && u.sent >= u.options.Preview {
+		return errPreviewed
+	}
+	return nil
+}
+
+// finish closes the sink, and saves the state only if the sink has all that the state speaks of.
+func (u *run) finish(ctx context.Context) {
+	if u.out == nil {
+		return
+	}
+	complete := !u.report.Failed()
+	outcome := u.out.Close(ctx, complete)
+	u.report.noteDelivery(outcome)
+	u.log.Debug("closed the sink", "written", outcome.Written, "failed", len(outcome.Failures))
+	if len(outcome.Failures) > 0 && u.recipe.FailureLog.Enabled {
+		u.logFailures(ctx, outcome.Failures)
+	}
+	delivered := outcome.Err == nil && len(outcome.Failures) == 0 && (complete || u.recipe.Sink.File == nil)
+	if u.decided && delivered {
+		u.report.Failures.AddError(u.store.Save(ctx, u.next, u.report.RunID, u.options.Now()), "")
+	}
+}
+
+// logFailures keeps the undelivered proposals in a file, from which they can be sent again.
+func (u *run) logFailures(ctx context.Context, failures []sink.Failure) {
+	config := recipe.FileSink{Filename: "failed_events.json"}
+	if u.recipe.FailureLog.File != nil {
+		config = *u.recipe.FailureLog.File
+	}
+	file, err := sink.NewFile(config)
+	if err == nil {
+		for _, failure := range failures {
+			_ = file.Write(ctx, []aspect.Proposal{failure.Proposal}) // the outcome has it
+		}
+		err = file.Close(ctx, true).Err
+	}
+	if u.report.Failures.AddError(err, "failure_log"); err == nil {
+		u.report.Infos.Add("the undelivered proposals are in "+config.Filename, "")
+	}
 }

@@ -1,0 +1,75 @@
+package ingest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"topiclens/export/aspect"
+	"topiclens/model"
+)
+
+type object = map[string]any
+
+// document is the report as JSON, under the names that DataHub's has.
+func (r *Report) document(sinkType, version string) []byte {
+	methods := map[model.Method]int{}
+	for _, method := range r.Resolved {
+		methods[method]++
+	}
+	var undelivered model.Notices
+	for _, failure := range r.Sink.Failures {
+		undelivered.AddError(failure.Err, failure.URN+" "+failure.Aspect)
+	}
+	return indented(object{
+		"cli": object{"cli_name": "topiclens", "cli_version": version},
+		"source": object{"type": "kafka", "report": object{
+			"run_id":                                r.RunID,
+			"start_time":                            r.Start.UTC().Format(time.RFC3339),
+			"running_time":                          r.Duration.Round(time.Millisecond).String(),
+			"events_produced":                       r.Proposals(),
+			"aspects":                               r.Aspects,
+			"datasets":                              r.Datasets,
+			"topics_scanned":                        r.TopicsScanned,
+			"filtered":                              append([]string{}, r.Filtered...),
+			"soft_deleted_stale_entities":           append([]string{}, r.Removed...),
+			"schema_resolution":                     r.Resolved,
+			"schema_resolution_methods":             methods,
+			"schema_registry_connectivity_failures": r.RegistryFailures,
+			"profiling_topics_profiled":             r.Profiled,
+			"profiling_topics_dropped":              r.Dropped,
+			"profiling_records_profiled":            r.Records,
+			"profiling_samples_skipped":             r.Undecoded,
+			"personal_data_fields":                  r.PersonalFields,
+			"catalog_topics_indexed":                r.CatalogTopics,
+			"failures":                              r.Failures.List(),
+			"warnings":                              r.Warnings.List(),
+			"infos":                                 r.Infos.List(),
+		}},
+		"sink": object{"type": sinkType, "report": object{
+			"total_records_written":     r.Sink.Written,
+			"total_duration_in_seconds": r.Duration.Round(time.Millisecond).Seconds(),
+			"failures":                  undelivered.List(),
+			"warnings":                  append([]string{}, r.Sink.Warnings...),
+		}},
+	})
+}
+
+// indented takes only values that cannot fail to encode.
+func indented(value any) []byte {
+	var out bytes.Buffer
+	compact, _ := aspect.Marshal(value)
+	_ = json.Indent(&out, compact, "", "  ")
+	return append(out.Bytes(), '\n')
+}
+
+func writeReport(name string, document []byte) error {
+	if failure, ok := errors.AsType[*fs.PathError](os.WriteFile(name, document, 0o666)); ok {
+		return fmt.Errorf("cannot write the report to %s: %w; check the path", name, failure.Err)
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package ingest
+
+import (
+	"context"
+
+	"topiclens/export/aspect"
+	"topiclens/export/state"
+	"topiclens/model"
+)
+
+func (u *run) loadState(ctx context.Context) (err error) {
+	config := &u.recipe.Source.StatefulIngestion
+	if !config.Enabled || u.options.Preview > 0 {
+		return nil
+	}
+	if u.store, err = state.Open(config, u.recipe.PipelineName, u.server); err != nil {
+		return err
+	}
+	u.closers = append(u.closers, u.store.Close)
+	u.report.warn(u.store.Warnings...)
+	u.previous, _, err = u.store.Load(ctx)
+	u.log.Debug("loaded the state", "datasets", len(u.previous))
+	return err
+}
+
+// removeStale soft-deletes the datasets of the last run that this one did not choose, whether or not it could read the others.
+func (u *run) removeStale(ctx context.Context, chosen selection) error {
+	if u.store == nil {
+		return nil
+	}
+	failed := u.report.Failed() || chosen.cutShort
+	if u.out != nil {
+		outcome := u.out.Flush(ctx)
+		failed = failed || outcome.Err != nil || len(outcome.Failures) > 0
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	current := make([]string, len(chosen.items))
+	for i, it := range chosen.items {
+		current[i] = aspect.DatasetURN(&u.recipe.Source, it.Name)
+	}
+	gone, next, held := state.Stale(u.previous, current, failed, &u.recipe.Source.StatefulIngestion)
+	u.report.Failures.AddError(held, "")
+	u.report.Removed, u.next, u.decided = gone, next, true
+	removals := make([]aspect.Proposal, len(gone))
+	for i, urn := range gone {
+		removals[i] = aspect.Proposal{URN: urn, Change: aspect.Upsert, Aspect: &aspect.Status{Removed: true}}
+		u.note(Entry{Topic: aspect.DatasetName(urn), URN: urn, Action: model.Remove})
+	}
+	return u.write(ctx, removals)
+}
