@@ -69,6 +69,12 @@ func (m *mark) whole() bool { return m.found && len(m.digests) < maxDigests }
 
 func (m *mark) add(i item) { m.digests = append(m.digests, i.digest()) }
 
+// inherit adds the items of an earlier mark, as the first to go if there are too many.
+func (m *mark) inherit(earlier *mark) {
+	missing := slices.DeleteFunc(slices.Clone(earlier.digests), func(digest string) bool { return slices.Contains(m.digests, digest) })
+	m.digests = append(missing, m.digests...)
+}
+
 // String keeps the last items if there are too many, since the fields' come first.
 func (m *mark) String() string {
 	kept := m.digests[max(0, len(m.digests)-maxDigests):]

@@ -104,7 +104,8 @@ func (m *merger) nextMark(stored string) string {
 		return ""
 	case m.before.newer, !m.before.found && (m.hold || m.override):
 		return stored
-	default:
-		return m.after.String()
+	case m.hold:
+		m.after.inherit(&m.before)
 	}
+	return m.after.String()
 }

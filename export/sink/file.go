@@ -40,9 +40,7 @@ func NewFile(config recipe.FileSink) (*File, error) {
 	case err == nil && !info.Mode().IsRegular():
 		f.file, err = os.OpenFile(f.target, os.O_WRONLY, 0)
 	default:
-		if resolved, err := filepath.EvalSymlinks(f.target); err == nil {
-			f.target = resolved
-		}
+		f.target = behindLinks(f.target)
 		f.temporary = filepath.Join(filepath.Dir(f.target), fmt.Sprintf(".%s.%08x.tmp", filepath.Base(f.target), rand.Uint32()))
 		if f.file, err = os.OpenFile(f.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil && info != nil {
 			_ = f.file.Chmod(info.Mode().Perm()) // some file systems have no modes
@@ -53,6 +51,21 @@ func NewFile(config recipe.FileSink) (*File, error) {
 	}
 	f.out = bufio.NewWriterSize(f.file, 256<<10)
 	return f, nil
+}
+
+// behindLinks also follows a link whose target does not exist yet.
+func behindLinks(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	target, err := os.Readlink(name)
+	if err != nil {
+		return name
+	}
+	if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(behindLinks(filepath.Dir(name)), target)
 }
 
 // Write implements [Sink].

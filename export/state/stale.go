@@ -14,6 +14,7 @@ import (
 // After a failure, an empty run or a drop beyond the fail-safe threshold, nothing
 // is removed and the previous datasets carry over; err then says why, and keep is still valid.
 func Stale(previous, current []string, failed bool, config *recipe.StatefulIngestion) (remove, keep []string, err error) {
+	// DataHub's checkpoints also list tags and terms, which other datasets may use.
 	previous = slices.DeleteFunc(sortedSet(previous), func(urn string) bool { return !strings.HasPrefix(urn, "urn:li:dataset:") })
 	current = sortedSet(current)
 	gone := slices.DeleteFunc(slices.Clone(previous), func(urn string) bool {
