@@ -24,6 +24,9 @@ type Cluster interface {
 	// OffsetsAt finds, per partition, the first offset with a timestamp of at
 	// least millis. A partition that has none is left out.
 	OffsetsAt(ctx context.Context, topic model.Topic, millis int64) map[int32]model.Detail[int64]
+	// Groups lists the consumer groups, sorted, with their members and committed
+	// offsets. With an error, it returns those of the brokers that answered.
+	Groups(ctx context.Context) ([]model.Group, error)
 	// Fetch reads committed records without waiting for new ones. It answers in
 	// the order of wants, which name each partition at most once.
 	Fetch(ctx context.Context, topic string, wants []Want) []Batch

@@ -25,8 +25,10 @@ type Field struct {
 	Logical string
 	// Nullable says that null is allowed. Null is never a branch of a union.
 	Nullable bool
-	// Optional marks an inferred member that some records lack.
-	Optional bool
+	// Optional marks a JSON member that a record may lack, and Required a Protobuf one that it may not.
+	Optional, Required bool
+	// Number is what names a Protobuf member on the wire.
+	Number int
 	// Doc documents the member and TypeDoc its type.
 	Doc, TypeDoc string
 	// Default is nil when the schema gives none.

@@ -69,8 +69,8 @@ type Finding struct {
 	Summary  string `json:"summary"`
 	Evidence string `json:"evidence,omitempty"`
 	// Matched of the field's Of values bear the finding out.
-	Matched int64 `json:"matched"`
-	Of      int64 `json:"of"`
+	Matched int64   `json:"matched"`
+	Of      int64   `json:"of"`
 	Verdict Verdict `json:"verdict,omitempty"`
 }
 

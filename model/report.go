@@ -63,6 +63,8 @@ func (n *Notices) Add(message, context string) {
 func (n *Notices) AddError(err error, context string) {
 	if denied, ok := errors.AsType[*DeniedError](err); ok && denied.Topic != "" {
 		n.Add("denied: needs "+denied.Permission+" on the topic; ask the cluster's operators for it", denied.Topic)
+	} else if ok && denied.Group != "" {
+		n.Add("denied: needs "+denied.Permission+" on the group; ask the cluster's operators for it", denied.Group)
 	} else if err != nil {
 		n.Add(err.Error(), context)
 	}

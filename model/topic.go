@@ -115,11 +115,14 @@ func (t *Topic) Deleted() int64 {
 // DeniedError says which permission a request lacked.
 type DeniedError struct {
 	Permission string
-	// Topic is empty for a permission on the cluster.
-	Topic string
+	// Both are empty for a permission on the cluster.
+	Topic, Group string
 }
 
 func (e *DeniedError) Error() string {
+	if e.Group != "" {
+		return fmt.Sprintf("denied: needs %s on group %s", e.Permission, e.Group)
+	}
 	if e.Topic == "" {
 		return fmt.Sprintf("denied: needs %s on the cluster", e.Permission)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"topiclens/kafka/sample"
 	"topiclens/model"
@@ -75,13 +76,26 @@ func (l *Lens) Survey(ctx context.Context) (*model.Dataset, error) {
 	if l.survey != nil {
 		return l.survey, nil
 	}
-	g := l.gather(0)
-	err := g.read(ctx, model.Window{Strategy: model.Latest, Size: surveySize})
-	d := g.dataset(ctx)
-	if err = cmp.Or(err, g.close()); err == nil {
+	d, err := l.glance(ctx, surveySize)
+	if err == nil {
 		l.survey = d
 	}
 	return d, err
+}
+
+// glance profiles up to size of the newest records, and fewer if they are large or slow to come.
+func (l *Lens) glance(ctx context.Context, size int64) (*model.Dataset, error) {
+	const (
+		bytesPerRecord = 4 << 10
+		least          = 20
+	)
+	if total := l.topic.Size.Value; total > 0 {
+		size = min(size, max(least, int64(float64(size*bytesPerRecord)*float64(l.topic.Offsets())/float64(total))))
+	}
+	g := l.gather(0)
+	err := g.read(ctx, model.Window{Strategy: model.Latest, Size: size, Timeout: 10 * time.Second})
+	err = cmp.Or(err, g.close())
+	return g.dataset(ctx), err
 }
 
 // open finds how to walk both sides of a record.

@@ -80,6 +80,11 @@ func compareRecords(a, b *model.Record) int {
 // add replaces the list, so one that was handed out stays as it is. Records
 // that make it are copied, or each would keep its whole batch in memory.
 func (s *shortlist) add(ctx context.Context, l *Lens, records []model.Record) {
+	if surplus := len(records) - s.size; surplus > 0 && s.oldest {
+		records = records[:s.size]
+	} else if surplus > 0 {
+		records = records[surplus:]
+	}
 	all := slices.Clip(s.records)
 	for i := range records {
 		all = append(all, &model.Opened{Record: &records[i]})

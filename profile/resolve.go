@@ -40,8 +40,9 @@ func (l *Lens) Resolve(ctx context.Context) (*model.Dataset, error) {
 	for _, window := range probe.windows(l.topic.Offsets()) {
 		err = cmp.Or(err, g.read(ctx, window))
 	}
+	err = cmp.Or(err, g.close())
 	d := g.dataset(ctx)
-	if err = cmp.Or(err, g.close()); err == nil && d.Value.Method == model.ByInference && d.Key.Err == nil && d.Value.Err == nil {
+	if err == nil && d.Value.Method == model.ByInference && d.Key.Err == nil && d.Value.Err == nil {
 		e.probed.Store(l.topic.Name, &probed{d.Key, d.Value, d.Gaps, e.options.Now().Add(keepProbed)})
 	}
 	d.Profile = nil

@@ -34,7 +34,7 @@ func (c *Catalog) Index(ctx context.Context) (*Index, error) {
 		listing, err := c.registry.Subjects(ctx, false)
 		if err != nil {
 			// Remembered briefly: every topic is about to ask.
-			return nil, time.Second, err
+			return nil, 200 * time.Millisecond, err
 		}
 		index := &Index{Capped: listing.Capped}
 		for _, subject := range listing.Subjects {
@@ -128,9 +128,10 @@ func (c *Catalog) describe(ctx context.Context, s *model.Subject) (err error) {
 	return cmp.Or(err, levelErr)
 }
 
-// Ping asks the registry for its subjects afresh, to see whether it answers.
+// Ping checks that the registry, if there is one, answers.
 func (c *Catalog) Ping(ctx context.Context) error {
-	c.index.clear()
-	_, err := c.Index(ctx)
-	return err
+	if c.registry == nil {
+		return nil
+	}
+	return c.registry.Ping(ctx)
 }

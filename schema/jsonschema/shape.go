@@ -13,8 +13,9 @@ type shape struct {
 	// kind is KindRecord, KindMap, KindArray, or KindAny for a free-form object.
 	kind model.Kind
 	// names lists a record's members in the order written.
-	names   []string
-	members map[string]*slot
+	names    []string
+	members  map[string]*slot
+	required map[string]bool
 	// element holds an array's items or a map's values.
 	element *slot
 
@@ -82,8 +83,12 @@ func (c *compiler) object(r reading) *shape {
 // free-form when conditions disagree on them.
 func (c *compiler) addMembers(s *shape, certain, conditional []ID) {
 	schemas := map[string][]ID{}
+	s.required = map[string]bool{}
 	for _, id := range certain {
-		c.spend(len(c.outline[id].Properties))
+		c.spend(len(c.outline[id].Properties) + len(c.outline[id].Required))
+		for _, name := range c.outline[id].Required {
+			s.required[name] = true
+		}
 		for _, property := range c.outline[id].Properties {
 			if schemas[property.Name] == nil {
 				s.names = append(s.names, property.Name)

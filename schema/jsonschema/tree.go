@@ -83,7 +83,9 @@ func (u *unroller) grow(g *growth) {
 		f.Children = []*model.Field{u.slot("", g.shape.element, g)}
 	default:
 		for _, name := range g.shape.names {
-			f.Children = append(f.Children, u.slot(name, g.shape.members[name], g))
+			member := u.slot(name, g.shape.members[name], g)
+			member.Optional = !g.shape.required[name]
+			f.Children = append(f.Children, member)
 		}
 	}
 }

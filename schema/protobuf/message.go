@@ -47,9 +47,10 @@ type element struct {
 
 // member is a field of a message.
 type member struct {
-	label []byte // the name, as a visitor takes it
-	kind  protoreflect.Kind
-	wire  protowire.Type
+	label  []byte // the name, as a visitor takes it
+	kind   protoreflect.Kind
+	wire   protowire.Type
+	number protowire.Number
 	// always marks a field without presence, which has a value even when the
 	// record leaves it out.
 	always   bool

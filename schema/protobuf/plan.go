@@ -100,6 +100,7 @@ func (p *planner) member(d protoreflect.FieldDescriptor) member {
 		wire:     wireType(d.Kind()),
 		always:   !d.HasPresence(),
 		repeated: d.Cardinality() == protoreflect.Repeated,
+		number:   d.Number(),
 		required: d.Cardinality() == protoreflect.Required,
 		oneof:    -1,
 		fallback: declaredDefault(d),

@@ -98,6 +98,7 @@ func (g *grower) member(f *member, parent *bud) *model.Field {
 		field.Nullable = !f.always && !f.required
 	}
 	field.Name, field.Doc, field.Props, field.Default = f.name, f.doc, f.props, f.fallback
+	field.Number, field.Required = int(f.number), f.required
 	return field
 }
 

@@ -19,6 +19,11 @@ type Listing struct {
 	Capped bool
 }
 
+// Ping asks for as little as a reader of subjects is sure to be allowed.
+func (c *Client) Ping(ctx context.Context) error {
+	return c.get(ctx, "/subjects?limit=1&subjectPrefix=topiclens-ping", new([]string))
+}
+
 // Subjects lists the live subjects, or the soft-deleted ones as well. It pages
 // until nothing new comes, since a registry may shorten pages or ignore paging.
 func (c *Client) Subjects(ctx context.Context, deleted bool) (Listing, error) {

@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -48,6 +49,7 @@ type app struct {
 	traffic bool
 	// cleanups run in reverse order when the command ends.
 	cleanups []func()
+	mu       sync.Mutex
 }
 
 // usageError is a fault in what was typed.
@@ -62,6 +64,8 @@ var errReported = errors.New("failed")
 func Run(ctx context.Context, args []string, process Process) int {
 	a := &app{Process: process}
 	defer func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
 		for _, cleanup := range slices.Backward(a.cleanups) {
 			cleanup()
 		}
@@ -98,7 +102,8 @@ func (a *app) root() *cobra.Command {
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	a.target.register(root.PersistentFlags())
-	root.AddCommand(a.topicsCommand(), a.profileCommand(), a.recordsCommand(), a.ingestCommand())
+	root.AddCommand(a.topicsCommand(), a.profileCommand(), a.recordsCommand(), a.subjectsCommand(), a.groupsCommand(), a.clustersCommand(), a.ingestCommand(), a.planCommand())
+	allowLeadingLogFlags(root.Flags())
 	return root
 }
 
@@ -120,7 +125,11 @@ func (a *app) warn(warnings ...string) {
 	}
 }
 
-func (a *app) onExit(cleanup func()) { a.cleanups = append(a.cleanups, cleanup) }
+func (a *app) onExit(cleanup func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.cleanups = append(a.cleanups, cleanup)
+}
 
 // terminalWidth is the width of the terminal behind a stream, or 0 if it is none.
 func terminalWidth(stream any) int {

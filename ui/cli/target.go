@@ -14,6 +14,7 @@ import (
 	"topiclens/profile"
 	"topiclens/profile/finding"
 	"topiclens/profile/history"
+	"topiclens/schema"
 	"topiclens/ui/config"
 )
 
@@ -125,6 +126,24 @@ func (a *app) engine(ctx context.Context, adjust func(*profile.Options)) (*profi
 		adjust(&options)
 	}
 	return connection.Engine(options), nil
+}
+
+// catalog reaches only the registry, so -r alone will do and the brokers may be down.
+func (a *app) catalog(ctx context.Context) (*schema.Catalog, error) {
+	if !a.target.namesCluster() && a.target.Registry != "" {
+		a.target.Bootstrap = "unused"
+	}
+	r, err := a.recipe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	connection, err := profile.Connect(r.Source.Connection)
+	if err != nil {
+		return nil, err
+	}
+	a.onExit(connection.Close)
+	a.warn(connection.Warnings...)
+	return connection.Catalog, nil
 }
 
 // engineOptions are for a person, whose verdicts on findings apply. The error

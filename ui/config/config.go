@@ -136,3 +136,8 @@ func home(env func(string) (string, bool)) string {
 	windows, _ := env("USERPROFILE")
 	return cmp.Or(unix, windows, os.DevNull) // with no home there is nothing to read and nowhere to write
 }
+
+// Status is what trying a cluster shows of it.
+type Status struct {
+	Bootstrap, Security string
+}

@@ -88,8 +88,14 @@ func Missing(f *model.FieldProfile) string {
 
 // IsCategory reports whether a field is better told by its commonest values than by a range.
 func IsCategory(v *model.Values) bool {
-	return len(v.Top) > 0 && (v.Range == nil && (v.Distinct <= 50 && v.Distinct < v.Count || 20*v.Top[0].Count >= v.Count && v.Top[0].Count > 1) ||
-		v.Range != nil && 10*v.Range.Count < 5*v.Count)
+	switch {
+	case len(v.Top) == 0 || v.Top[0].Count == 1 && v.Count > 1:
+		return false
+	case v.Range != nil: // unless much of the field lies outside it
+		return 10*(v.Range.Count+v.NaN+v.Infinite) < 9*v.Count
+	default:
+		return v.Distinct <= 50 || 20*v.Top[0].Count >= v.Count
+	}
 }
 
 // Gist writes a field's range, or else its commonest value or its length, in at most width cells.

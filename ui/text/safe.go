@@ -88,3 +88,13 @@ func Wrap(s string, width int) []string {
 
 // Spaces is n blanks, or none.
 func Spaces(n int) string { return strings.Repeat(" ", max(0, n)) }
+
+// Cause is an error's first line without its next step, or nothing for nil.
+func Cause(err error) string {
+	if err == nil {
+		return ""
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	cause, _, _ := strings.Cut(line, "; ")
+	return cause
+}
