@@ -54,6 +54,9 @@ type Sample struct {
 	Outage error `json:"-"`
 }
 
+// OtherCauses stands for all causes beyond the first few.
+const OtherCauses = "other causes"
+
 // Failure counts the records that did not decode for one cause.
 type Failure struct {
 	Cause string `json:"cause"`

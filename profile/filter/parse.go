@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -228,12 +229,8 @@ func (p path) isAmong(known []path) bool {
 	return false
 }
 
-// Paths lists the fields that the filter compares, as typed.
-func (f *Filter) Paths() (paths []string) {
-	for i := 0; f != nil && i < len(f.terms); i++ {
-		if t := f.terms[i]; len(t.path.steps) > 0 {
-			paths = append(paths, t.written)
-		}
-	}
-	return paths
+// Compares reports whether the filter has a condition on a field.
+func (f *Filter) Compares(field model.Path) bool {
+	p, err := parsePath(string(field))
+	return f != nil && err == nil && slices.ContainsFunc(f.terms, func(t *term) bool { return t.written != "" && t.path.isAmong([]path{p}) })
 }

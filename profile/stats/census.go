@@ -12,7 +12,6 @@ import (
 const (
 	maxCauses    = 20
 	maxPositions = 10
-	otherCauses  = "other causes"
 )
 
 // census counts records by what became of them.
@@ -69,7 +68,7 @@ func (c *census) fail(cause string, count int64, positions ...model.Position) {
 		c.failures = map[string]*model.Failure{}
 	}
 	if c.failures[cause] == nil && len(c.failures) >= maxCauses {
-		cause = otherCauses
+		cause = model.OtherCauses
 	}
 	if c.failures[cause] == nil {
 		c.failures[cause] = &model.Failure{Cause: cause}

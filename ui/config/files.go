@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -29,6 +30,26 @@ func ReadFile(name string) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read %s: it is larger than %d MiB; check the path", name, MaxFileBytes>>20)
 	}
 	return data, err
+}
+
+// WriteFile writes a file that only the user can read. It writes beside the
+// target and renames, so that a failure leaves what was there.
+func WriteFile(path string, data []byte) error {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".topiclens-*.tmp")
+	if err == nil {
+		defer os.Remove(file.Name()) //nolint:errcheck // gone already if it was renamed
+		_, err = file.Write(data)
+		if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
+			err = os.Rename(file.Name(), path)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w; check the folder, its permissions and free space", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	return nil
 }
 
 // Import points the cluster at a recipe, a client.properties or a kcat config.

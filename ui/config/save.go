@@ -141,24 +141,5 @@ func (f File) edit(change func(clusters *yaml.Node) error) error {
 	if err := cmp.Or(encoder.Encode(&file), encoder.Close(), os.MkdirAll(filepath.Dir(f.Path), 0o700)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.Path, err)
 	}
-	return replace(f.Path, out.Bytes())
-}
-
-// replace writes a private file beside the target and renames it.
-func replace(path string, data []byte) error {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".config-*.tmp")
-	if err == nil {
-		defer os.Remove(file.Name()) //nolint:errcheck // gone already if it was renamed
-		_, err = file.Write(data)
-		if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
-			err = os.Rename(file.Name(), path)
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w; check the folder's permissions and free space", path, err)
-	}
-	return nil
+	return WriteFile(f.Path, out.Bytes())
 }

@@ -21,6 +21,20 @@ func group(number string) string {
 	return number
 }
 
+// Within shortens a count that is wider than width to millions or billions: ≤1,234,567,890 to ≤1.2G.
+func Within(count string, width int) string {
+	digits := strings.TrimLeft(count, "≤≈")
+	n, err := strconv.ParseFloat(strings.ReplaceAll(strings.TrimSuffix(digits, "+?"), ",", ""), 64)
+	if err != nil || Width(count) <= width {
+		return count
+	}
+	unit := 0
+	for ; n >= 999.95 && unit < 6; unit++ {
+		n /= 1000
+	}
+	return fmt.Sprintf("%s%.1f%c", count[:len(count)-len(digits)], n, " kMGTPE"[unit]) + digits[len(strings.TrimSuffix(digits, "+?")):]
+}
+
 // Plural writes a count with its noun: 1 topic, 3 topics.
 func Plural[N int | int32 | int64](n N, noun string) string {
 	switch {

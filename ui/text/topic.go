@@ -146,7 +146,7 @@ func WhyEmpty(t *model.Topic, window model.Window) string {
 // ParseMoment reads a date, a date and time (UTC unless it has a zone), or an age such as 90m or 7d.
 func ParseMoment(written string, now time.Time) (time.Time, error) {
 	for _, form := range []string{written, written + ":00"} {
-		if at, ok := model.ParseTime([]byte(form)); ok {
+		if at, ok := model.ParseTime([]byte(strings.ToUpper(form))); ok {
 			return at.Time(), nil
 		}
 	}
