@@ -120,6 +120,10 @@ func (p *pipeline) entry(ctx context.Context, it item, read *model.Dataset) Entr
 		p.report.noteDataset(d.Dataset, p.profiling, p.recipe.Source.Profiling.ReportDroppedProfiles)
 		p.addStreamCatalog(&d)
 	}
+	// A user may be denied the records for good. Reconciling can then still update all but the schema.
+	if errors.Is(d.Value.Err, errUnread) && p.live != nil {
+		d.Key.Err, d.Value.Err, e.partial = errUnread, nil, true
+	}
 	if e.Err = p.derive(d, &e); e.Err != nil {
 		p.report.Failures.AddError(e.Err, it.Name)
 		return e

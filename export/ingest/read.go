@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -35,9 +36,12 @@ func (p *pipeline) read(ctx context.Context, topic model.Topic) *model.Dataset {
 	if ctx.Err() != nil {
 		return nil
 	}
-	if p.report.noteRead(err, topic.Name); err != nil && !d.Value.Registered() {
+	if p.report.noteRead(err, topic.Name); err != nil && d.Profile != nil && d.Profile.Sample.Read == 0 {
+		d.Profile = nil // it would only repeat the error
+	}
+	if err != nil && !d.Value.Registered() {
 		// What the records would have shown is missing, so what there is must not replace it.
-		d.Value.Err = errors.Join(d.Value.Err, errUnread)
+		d.Value.Err = cmp.Or(d.Value.Err, errUnread)
 	}
 	return d
 }

@@ -96,6 +96,9 @@ func execute(ctx context.Context, r *recipe.Recipe, options Options, plan *Plan)
 		return report
 	}
 	defer p.close()
+	if r.Recording.Enabled {
+		report.warn("recording has no effect, since this version records no runs; it can be removed")
+	}
 
 	u := &run{pipeline: p, options: options, plan: plan, keys: aspect.Keys{}}
 	if err = u.openTargets(ctx); err == nil {
@@ -132,6 +135,9 @@ func (u *run) openTargets(ctx context.Context) (err error) {
 }
 
 func (u *run) openSource(ctx context.Context) error {
+	if err := u.prepare(ctx); err != nil {
+		return err
+	}
 	connection, err := profile.Dial(ctx, u.recipe.Source.Connection)
 	if err != nil {
 		return err
@@ -139,9 +145,6 @@ func (u *run) openSource(ctx context.Context) error {
 	u.closers = append(u.closers, connection.Close)
 	u.report.warn(connection.Warnings...)
 	u.log.Debug("connected", "bootstrap", u.recipe.Source.Connection.Bootstrap, "security", connection.Security)
-	if err := u.prepare(ctx); err != nil {
-		return err
-	}
 	// The address may be meant for the plug-in alone.
 	if u.plugin != nil && connection.Catalog.HasRegistry() && connection.Catalog.Ping(ctx) != nil {
 		connection.Catalog = schema.NewCatalog(nil, u.options.Now)
