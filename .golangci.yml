@@ -83,6 +83,7 @@ linters:
             - pkg: topiclens/schema/walktest
             - pkg: topiclens/schema/jsondoc/jsontest
             - pkg: topiclens/kafka/kafkatest
+            - pkg: topiclens/export/datahub/datahubtest
 
 formatters:
   enable: [gofmt, goimports]

@@ -14,7 +14,8 @@ type GlobalTags struct {
 
 // TagAssociation attaches one tag.
 type TagAssociation struct {
-	Tag string `json:"tag"`
+	Tag     string `json:"tag"`
+	Context string `json:"context,omitempty"`
 }
 
 // GlossaryTerms is the terms of an entity or a field.
@@ -60,7 +61,9 @@ func WithTags(to *GlobalTags, tags ...string) *GlobalTags {
 		if to == nil {
 			to = &GlobalTags{}
 		}
-		to.Tags = appendNew(to.Tags, TagAssociation{Tag: TagURN(tag)})
+		if urn := TagURN(tag); to.index(urn) < 0 {
+			to.Tags = append(to.Tags, TagAssociation{Tag: urn})
+		}
 	}
 	return to
 }

@@ -76,6 +76,7 @@ func (r *Renderer) Render(d Dataset) []Proposal {
 	if d.IsSubject {
 		subType = "Schema"
 	}
+	tags := r.tagFindings(d.Dataset, rows, WithTags(nil, found.tags...))
 
 	add(&Status{})
 	if schema := r.schema(d, rows); schema != nil {
@@ -90,7 +91,7 @@ func (r *Renderer) Render(d Dataset) []Proposal {
 	add(&PlatformInstance{Platform: PlatformURN, Instance: instanceURN(r.Source)})
 	add(r.properties(d))
 	add(&SubTypes{TypeNames: []string{subType}})
-	if tags := WithTags(nil, found.tags...); tags != nil {
+	if tags != nil {
 		add(tags)
 	}
 	if d.Domain != "" {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"topiclens/model"
 )
@@ -94,9 +93,9 @@ func (s *SchemaMetadata) CheckPaths() (dropped []string) {
 	return dropped
 }
 
-// rows lists the key's fields and then the value's. A repeated path keeps its
+// rowsOfDataset lists the key's fields and then the value's. A repeated path keeps its
 // first row, but takes its profile from whichever has one.
-func (r *Renderer) rows(d *model.Dataset) []row {
+func rowsOfDataset(d *model.Dataset) []row {
 	var rows []row
 	index := map[string]int{}
 	for _, side := range []model.Side{model.KeySide, model.ValueSide} {
@@ -111,16 +110,18 @@ func (r *Renderer) rows(d *model.Dataset) []row {
 			}
 		}
 	}
-	personal := r.personalFields(d)
+	return rows
+}
+
+// rows lists the fields with the tags and terms that their schemas give.
+func (r *Renderer) rows(d *model.Dataset) []row {
+	rows := rowsOfDataset(d)
 	for i := range rows {
 		row := &rows[i]
 		found := r.derive(row.props, r.Source.FieldMetaMapping, d.Topic.Name)
 		names := found.tags
 		if row.props.Get("deprecated") != nil {
 			names = append(names, "Deprecated")
-		}
-		if looks, flagged := personal[row.values]; flagged && !row.unprofiled {
-			names = append(names, PersonalTag(looks))
 		}
 		row.GlobalTags, row.GlossaryTerms = WithTags(nil, names...), WithTerms(nil, r.Now, found.terms...)
 	}
@@ -144,21 +145,4 @@ func rowsOf(schema *model.Schema, side model.Side, root model.Path) []row {
 	default:
 		return avroRows(schema, at)
 	}
-}
-
-// personalFields gives what each field to be tagged looks like: those that a
-// person confirmed, or all findings if the recipe asks.
-func (r *Renderer) personalFields(d *model.Dataset) map[model.Path]string {
-	fields := map[model.Path]string{}
-	for i := 0; d.Profile != nil && i < len(d.Profile.Fields); i++ {
-		if found := d.Profile.Fields[i].Personal(); found != nil && (found.Verdict == model.Confirmed || r.Source.PersonalData.Tag) {
-			fields[d.Profile.Fields[i].Path] = found.Summary
-		}
-	}
-	return fields
-}
-
-// PersonalTag is the name of the tag for a finding, such as pii.card-number.
-func PersonalTag(looks string) string {
-	return "pii." + strings.NewReplacer("-", "", " ", "-").Replace(strings.ToLower(looks))
 }

@@ -32,6 +32,11 @@ func DatasetURN(source *recipe.Source, topic string) string {
 	return "urn:li:dataset:(" + PlatformURN + "," + reserved.Replace(topic) + "," + source.Env + ")"
 }
 
+// JobURN is the URN of a job within a flow.
+func JobURN(orchestrator, flow, cluster, job string) string {
+	return "urn:li:dataJob:(urn:li:dataFlow:(" + orchestrator + "," + reserved.Replace(flow) + "," + cluster + ")," + reserved.Replace(job) + ")"
+}
+
 func instanceURN(source *recipe.Source) string {
 	if source.PlatformInstance == "" {
 		return ""

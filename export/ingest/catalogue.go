@@ -114,7 +114,7 @@ func (p *pipeline) reconcile(ctx context.Context, entries []Entry) ([][]aspect.P
 	}
 	for i := range entries {
 		if e := &entries[i]; e.Err == nil {
-			result := reconcile.Dataset(stored[e.URN], sending[i], reconcile.Options{Override: overrides, Incomplete: e.partial})
+			result := reconcile.Dataset(stored[e.URN], sending[i], reconcile.Options{Override: overrides, Incomplete: e.partial, Dismissed: e.dismissed})
 			sending[i], e.Action, e.Changes = result.Proposals, result.Action, result.Changes
 		}
 	}

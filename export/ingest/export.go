@@ -18,8 +18,8 @@ import (
 // ExportSample is how many records an export profiles, unless a recipe's profiling block says.
 const ExportSample = 10_000
 
-// Exporter sends topics that a person picked. It never removes a dataset and
-// never touches a pipeline's state. It is safe for concurrent use.
+// Exporter sends topics that a person picked. It never removes a dataset, touches
+// a pipeline's state or withdraws what a pipeline derived. It is safe for concurrent use.
 type Exporter struct {
 	recipe  recipe.Recipe
 	engine  *profile.Engine
@@ -35,6 +35,7 @@ type Exporter struct {
 func NewExporter(r *recipe.Recipe, engine *profile.Engine, options Options) *Exporter {
 	x := &Exporter{recipe: *r, engine: engine, options: options, files: map[string]map[string]Entry{}}
 	x.recipe.Warnings = nil
+	x.recipe.Transformers = slices.DeleteFunc(slices.Clone(r.Transformers), func(t recipe.Transformer) bool { return t.Type == "mark_dataset_status" })
 	x.recipe.Source.SchemaResolution.Enabled = true
 	settings := &x.recipe.Source.Profiling
 	if !settings.Enabled {
@@ -77,6 +78,8 @@ type Entry struct {
 	keys aspect.Keys
 	// partial says that the proposals may lack something, so that nothing is to be withdrawn.
 	partial bool
+	// dismissed are the tags of the findings that a person dismissed.
+	dismissed []aspect.FieldTag
 }
 
 var errRepeatedURN = errors.New("another topic has the same URN; turn convert_urns_to_lowercase off, or export only one of them")
@@ -126,15 +129,20 @@ func (x *Exporter) pipeline(to recipe.Sink) (*pipeline, error) {
 }
 
 func (p *pipeline) pick(ctx context.Context, pick Pick) Entry {
-	if pick.Dataset != nil {
-		return p.entry(ctx, item{Topic: pick.Dataset.Topic}, pick.Dataset)
+	d := pick.Dataset
+	if d == nil {
+		topic, err := p.engine.Topic(ctx, pick.Topic)
+		if err != nil {
+			return p.entry(ctx, item{Topic: model.Topic{Name: pick.Topic, Err: err}}, nil)
+		}
+		if d = p.read(ctx, topic); d == nil {
+			return p.entry(ctx, item{Topic: topic}, nil)
+		}
 	}
-	topic, err := p.engine.Topic(ctx, pick.Topic)
-	if err != nil {
-		topic = model.Topic{Name: pick.Topic, Err: err}
-		return p.entry(ctx, item{Topic: topic}, nil)
-	}
-	return p.entry(ctx, item{Topic: topic}, p.read(ctx, topic))
+	e := p.entry(ctx, item{Topic: d.Topic}, d)
+	// A pipeline may write this dataset too, from a recipe that derives more.
+	e.partial, e.dismissed = true, aspect.Dismissed(d)
+	return e
 }
 
 // Delivery says what became of a plan.

@@ -181,3 +181,38 @@ func TestARecipeSavedWithoutOneHasJustTheConnectionAndRuns(t *testing.T) {
 	same(t, Run(t.Context(), saved, w.options).Failed(), false)
 	same(t, w.output().names(), "pay")
 }
+
+func TestAnExportWithdrawsNothingThatAPipelineDerived(t *testing.T) {
+	for name, narrow := range map[string]func(*world){
+		"with no transformers": func(*world) {},
+		"with no registry":     func(w *world) { w.connection = "" },
+		"overriding":           func(w *world) { w.config = "write_semantics: OVERRIDE" },
+		"marking as removed":   func(w *world) { w.top = "transformers: [{type: mark_dataset_status, config: {removed: true}}]" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := live(t, "pay")
+			w.Send("pay", 0, `{"inferred":1}`)
+			w.config = "external_url_base: 'http://ui', domain: {'urn:li:domain:sales': {}}"
+			w.top = `transformers: [{type: simple_add_dataset_tags, config: {tag_urns: ['urn:li:tag:a']}}, {type: set_browse_path, config: {path: [shop]}},
+				{type: pattern_add_dataset_schema_tags, config: {tag_pattern: {rules: {'.*id': ['urn:li:tag:b']}}}}]`
+			w.run()
+			w.config, w.top = "", ""
+			narrow(w)
+			x := w.exporter()
+			w.apply(x, w.plan(x, "pay"))
+			same(t, w.stored("pay", "status"), present)
+			contains(t, w.stored("pay", "globalTags")+w.stored("pay", "domains")+w.stored("pay", "browsePathsV2"), "tag:a", "sales", "shop")
+			contains(t, w.stored("pay", "schemaMetadata")+w.stored("pay", "datasetProperties"), "tag:b", "http://ui/pay", "About pay.")
+		})
+	}
+}
+
+func TestAPipelineCanWithdrawWhatAnExportDerived(t *testing.T) {
+	w := live(t, "pay")
+	w.annotate("pay", `"tags":["a"]`)
+	x := w.exporter()
+	w.apply(x, w.plan(x, "pay"))
+	w.annotate("pay", `"tags":["b"]`)
+	w.run()
+	same(t, w.stored("pay", "globalTags"), `{"tags":[{"tag":"urn:li:tag:b"}]}`)
+}

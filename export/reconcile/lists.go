@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"topiclens/export/aspect"
 )
 
 // list describes an aspect that is a list to which people add too.
@@ -85,10 +87,16 @@ func (m *merger) entries(l list, field string, stored, derived object) []any {
 		ours := m.before.has(it) && asObject(entry)["attribution"] == nil
 		// Before the first mark, an entry exactly like ours was put there by DataHub's source.
 		ours = ours || !m.before.whole() && reflect.DeepEqual(entry, wanted[id])
+		// A confirmed finding is a person's word, whoever tagged it first, and only a person takes it back.
+		ours = ours && !isConfirmed(entry)
+		dismissed := isConfirmed(entry) && slices.Contains(m.dismissed, aspect.FieldTag{Field: field, Tag: id})
 		switch {
-		case wanted[id] == nil && (m.replace || ours && !m.hold):
+		case wanted[id] == nil && (m.replace || dismissed || ours && !m.hold):
 			m.note("-", l.what, on(name, field))
 			continue
+		case ours && isConfirmed(wanted[id]):
+			m.note("~", l.what, on(name, field))
+			entry = wanted[id]
 		case ours:
 			m.after.add(it)
 		case wanted[id] == nil:
@@ -99,12 +107,15 @@ func (m *merger) entries(l list, field string, stored, derived object) []any {
 	for _, entry := range derived.list(l.member) {
 		if id, name := l.identify(entry); !present[id] {
 			merged, present[id] = append(merged, entry), true
-			m.after.add(item{l.what, field, id})
-			m.note("+", l.what, on(name, field))
+			if m.note("+", l.what, on(name, field)); !isConfirmed(entry) {
+				m.after.add(item{l.what, field, id})
+			}
 		}
 	}
 	return merged
 }
+
+func isConfirmed(entry any) bool { return asObject(entry).text("context") == aspect.ConfirmedContext }
 
 // carry keeps in the mark what walk finds to be ours, for an aspect that is left as it is.
 func (m *merger) carry(walk func(quiet *merger)) {

@@ -17,12 +17,13 @@ import (
 const (
 	propertiesAspect = "datasetProperties"
 	schemaAspect     = "schemaMetadata"
+	pathAspect       = "browsePathsV2"
 )
 
 // Aspects names what [Dataset] needs to be given of the catalogue.
 var Aspects = []string{
 	"status", schemaAspect, "ownership", "glossaryTerms", "dataPlatformInstance",
-	"subTypes", "globalTags", "domains", "browsePathsV2",
+	"subTypes", "globalTags", "domains", pathAspect,
 	propertiesAspect, // last, since it holds the mark of all the others
 }
 
@@ -32,6 +33,8 @@ type Options struct {
 	Override bool
 	// Incomplete says that something could not be derived. Nothing is then withdrawn, even with Override.
 	Incomplete bool
+	// Dismissed are withdrawn, even if Incomplete, where they stand for a finding that was once confirmed.
+	Dismissed []aspect.FieldTag
 }
 
 // Result is what a run does to one dataset.
@@ -67,12 +70,16 @@ func Dataset(stored map[string]json.RawMessage, proposals []aspect.Proposal, opt
 		}
 	}
 	result.Action, result.Changes = model.Keep, m.changes
-	if !slices.ContainsFunc(Aspects, func(name string) bool { return stored[name] != nil }) {
+	if isNew(stored) {
 		result.Action = model.Create
 	} else if m.edits > 0 {
 		result.Action = model.Update
 	}
 	return result
+}
+
+func isNew(stored map[string]json.RawMessage) bool {
+	return !slices.ContainsFunc(Aspects, func(name string) bool { return stored[name] != nil })
 }
 
 func find(proposals []aspect.Proposal, name string) int {
@@ -86,6 +93,7 @@ type merger struct {
 	// replace says that whatever is stored may go, and hold that nothing may.
 	replace, hold bool
 	override      bool
+	dismissed     []aspect.FieldTag
 	// storedDoc is the description that the stored schema gives.
 	storedDoc string
 
@@ -100,7 +108,9 @@ func newMerger(stored map[string]json.RawMessage, proposals []aspect.Proposal, o
 		schema >= 0 && proposals[schema].Change == aspect.Create
 	before := readMark(parse(stored[propertiesAspect]).object("customProperties").text(MarkProperty))
 	replace := options.Override && !hold
-	return &merger{before: before, hold: hold || before.newer && !replace, replace: replace, override: options.Override}
+	// A new dataset has nothing of DataHub's source to adopt later, so even a partial run can mark it.
+	before.found = before.found || isNew(stored) && !options.Override
+	return &merger{before: before, hold: hold || before.newer && !replace, replace: replace, override: options.Override, dismissed: options.Dismissed}
 }
 
 // propose makes p the proposal to send for one aspect, and reports whether there is one.
@@ -137,6 +147,8 @@ func (m *merger) otherAspect(name string, stored, derived object) object {
 		return m.properties(stored, derived)
 	case name == schemaAspect:
 		return m.schema(stored, derived)
+	case name == pathAspect && m.hold && stored != nil:
+		return nil // it may have levels that this run does not derive
 	case stored != nil && !stored.includes(derived):
 		m.note("~", "aspect", name)
 	case stored == nil:

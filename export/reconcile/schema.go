@@ -17,6 +17,10 @@ var (
 // schema merges schemaMetadata. The fields are the derived ones; each keeps what people put on it.
 func (m *merger) schema(stored, derived object) object {
 	m.storedDoc = schemaDoc(stored)
+	if derived != nil && m.hold && losesText(stored, derived) {
+		m.note("=", "aspect", schemaAspect)
+		derived = nil
+	}
 	if derived == nil {
 		m.carry(func(quiet *merger) {
 			for _, field := range stored.list("fields") {
@@ -46,8 +50,16 @@ func (m *merger) schema(stored, derived object) object {
 		fields = append(fields, map[string]any(m.field(path, left[path], field)))
 		delete(left, path)
 	}
-	for _, field := range stored.list("fields") {
-		if path := asObject(field).text("fieldPath"); left[path] != nil {
+	// While the texts are the same, a field that is missing may only have been missed by the sample.
+	unsure := !m.replace && stored.text("hash") == derived.text("hash")
+	for _, entry := range stored.list("fields") {
+		switch path := asObject(entry).text("fieldPath"); {
+		case left[path] == nil:
+		case unsure && (m.hold || slices.ContainsFunc(left[path].object("globalTags").list("tags"), isConfirmed)):
+			m.note("=", "field", fieldName(path))
+			m.carry(func(quiet *merger) { quiet.field(path, left[path], nil) })
+			fields = append(fields, entry)
+		default:
 			m.note("-", "field", fieldName(path))
 		}
 	}
@@ -93,8 +105,18 @@ func (m *merger) field(path string, stored, derived object) object {
 
 // schemaDoc is the doc of a stored Avro schema, which DataHub's source made the dataset's description.
 func schemaDoc(schema object) string {
-	text := schema.object("platformSchema").object("com.linkedin.schema.KafkaSchema").text("documentSchema")
-	return parse([]byte(text)).text("doc")
+	return parse([]byte(texts(schema).text("documentSchema"))).text("doc")
+}
+
+// losesText reports whether a registered schema would give way to inferred fields, or to none.
+func losesText(stored, derived object) bool {
+	return slices.ContainsFunc([]string{"documentSchema", "keySchema"}, func(side string) bool {
+		return texts(stored).text(side) != "" && texts(derived).text(side) == ""
+	})
+}
+
+func texts(schema object) object {
+	return schema.object("platformSchema").object("com.linkedin.schema.KafkaSchema")
 }
 
 // annotation matches the parts of a field path that are not names, such as "[type=int].".

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"topiclens/export/aspect"
@@ -66,11 +65,8 @@ func Open(config *recipe.StatefulIngestion, pipelineName string, server *datahub
 }
 
 func jobURN(orchestrator, pipeline string) string {
-	return "urn:li:dataJob:(urn:li:dataFlow:(" + orchestrator + "," + reserved.Replace(pipeline) + ",prod),ingest_from_kafka_source)"
+	return aspect.JobURN(orchestrator, pipeline, "prod", "ingest_from_kafka_source")
 }
-
-// reserved are the characters that give a URN its structure.
-var reserved = strings.NewReplacer(",", "%2C", "(", "%28", ")", "%29", "\u241f", "%E2%90%9F")
 
 // Close releases the provider's own client, if it has one.
 func (s *Store) Close() {
