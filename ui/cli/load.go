@@ -41,7 +41,7 @@ func (a *app) load(ctx context.Context, layers ...config.Cluster) (*recipe.Recip
 			r.Sink.REST.Token = layer.SinkToken
 		}
 	}
-	if r.Source.Connection.Bootstrap == "" && !a.target.demo {
+	if r.Source.Connection.Bootstrap == "" {
 		return nil, errors.New("no broker address; give -b HOST:PORT, or set bootstrap.servers")
 	}
 	return r, nil

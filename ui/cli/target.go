@@ -56,6 +56,14 @@ func (f *targetFlags) given() (config.Cluster, error) {
 	return cluster, nil
 }
 
+// name is that of the demo or the saved cluster, if the flags give one.
+func (f *targetFlags) name() string {
+	if f.demo {
+		return config.Demo
+	}
+	return f.cluster
+}
+
 // namesCluster reports whether the flags say where the brokers are.
 func (f *targetFlags) namesCluster() bool {
 	return f.demo || f.cluster != "" || f.Recipe != "" || f.Bootstrap != "" || f.Properties != "" ||
@@ -71,36 +79,37 @@ func (a *app) recipe(ctx context.Context) (*recipe.Recipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	layers := []config.Cluster{given}
-	name := a.target.cluster
+	name := a.target.name()
 	if !a.target.namesCluster() {
 		if name = a.lastCluster(); name == "" {
 			return nil, errNoCluster
 		}
 		a.say("using cluster %s", name)
 	}
-	if name != "" {
-		saved, err := a.clusters().Find(name)
-		if err != nil {
-			return nil, err
-		}
-		layers = []config.Cluster{saved, given}
-	}
-	r, err := a.load(ctx, layers...)
-	if err == nil && a.target.demo {
-		err = a.startDemo(ctx, r)
-	}
+	r, stop, err := a.recipeOf(ctx, name, given)
+	a.onExit(stop)
 	return r, err
 }
 
-func (a *app) startDemo(ctx context.Context, r *recipe.Recipe) error {
-	estate, err := demo.Start(ctx, a.Now(), a.traffic)
-	if err != nil {
-		return err
+// recipeOf overlays the cluster of that name, if there is a name. stop ends the demo, and is never nil.
+func (a *app) recipeOf(ctx context.Context, name string, given config.Cluster) (r *recipe.Recipe, stop func(), err error) {
+	var saved config.Cluster
+	if stop = func() {}; name == config.Demo {
+		saved.Bootstrap = config.Demo
+	} else if name != "" {
+		if saved, err = a.clusters().Find(name); err != nil {
+			return nil, stop, err
+		}
 	}
-	a.onExit(estate.Close)
+	if r, err = a.load(ctx, saved, given); err != nil || name != config.Demo {
+		return r, stop, err
+	}
+	estate, err := demo.Start(context.WithoutCancel(ctx), a.Now(), a.traffic)
+	if err != nil {
+		return nil, stop, err
+	}
 	r.Source.Connection = recipe.Connection{Bootstrap: estate.Bootstrap(), SchemaRegistryURL: estate.Registry.URL()}
-	return nil
+	return r, estate.Close, nil
 }
 
 // engine connects for a command that a person runs by hand. adjust, if set, changes the options.

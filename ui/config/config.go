@@ -21,6 +21,9 @@ import (
 // Version is that of the file's format.
 const Version = 1
 
+// Demo is the name of the built-in cluster.
+const Demo = "demo"
+
 // Colours are what a cluster's name can be shown in.
 var Colours = []string{"red", "green", "yellow", "blue", "magenta", "cyan"}
 
@@ -51,7 +54,7 @@ type File struct {
 // List reads the clusters, in the order of the file. A faulty entry costs no other.
 func (f File) List() ([]Cluster, error) {
 	data, err := f.read()
-	if err != nil || data == nil {
+	if err != nil || blank(data) {
 		return nil, err
 	}
 	return f.parse(data)
@@ -75,19 +78,30 @@ func (f File) parse(data []byte) ([]Cluster, error) {
 		own, cluster := document.NewReader(f.Env), Cluster{Name: node.Key()}
 		own.Expand(node)
 		own.Decode(node, &cluster)
-		cluster.Recipe, cluster.Properties, cluster.Err = f.resolve(cluster.Recipe), f.resolve(cluster.Properties), own.Err()
+		cluster.Recipe, cluster.Properties, cluster.Sink = f.resolve(cluster.Recipe), f.resolve(cluster.Properties), f.resolve(cluster.Sink)
+		cluster.Err = own.Err()
 		clusters = append(clusters, cluster)
 	}
 	return clusters, r.Err()
 }
 
-// read returns nil for a file that is missing or blank.
+// read returns nil for a file that is missing.
 func (f File) read() ([]byte, error) {
 	data, err := ReadFile(f.Path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && strings.TrimSpace(string(data)) == "" {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}
 	return data, err
+}
+
+// blank reports whether a file holds nothing but comments.
+func blank(data []byte) bool {
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		if line = strings.TrimSpace(line); line != "" && line != "---" && line[0] != '#' {
+			return false
+		}
+	}
+	return true
 }
 
 // resolve finds a file that the config names: from the home folder, or beside the config.

@@ -23,7 +23,7 @@ func (f File) CheckName(name string) error {
 	switch {
 	case err != nil:
 		return err
-	case name == "demo":
+	case name == Demo:
 		return errors.New("demo is the built-in cluster; choose another name")
 	case !namePattern.MatchString(name):
 		return errors.New("a cluster's name is up to 40 letters, digits, dots, dashes and underscores")
@@ -48,11 +48,13 @@ func (f File) Add(c Cluster) error {
 // Remove deletes a cluster from the file.
 func (f File) Remove(name string) error {
 	return f.edit(func(clusters *yaml.Node) error {
-		i := indexOf(clusters, name)
-		if i < 0 {
+		if indexOf(clusters, name) < 0 {
 			return fmt.Errorf("no cluster %s in %s; `topiclens clusters` lists them", name, f.Path)
 		}
-		clusters.Content = slices.Delete(clusters.Content, i, i+2)
+		// A name can be given twice, and the other entry would then take over.
+		for i := indexOf(clusters, name); i >= 0; i = indexOf(clusters, name) {
+			clusters.Content = slices.Delete(clusters.Content, i, i+2)
+		}
 		return nil
 	})
 }
@@ -114,32 +116,58 @@ func (f File) edit(change func(clusters *yaml.Node) error) error {
 	if err != nil {
 		return err
 	}
+	// The YAML library misplaces comments that end in CRLF, and drops those of a file with no key.
+	windows := bytes.Contains(data, []byte("\r\n"))
+	if data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")); blank(data) {
+		data = fmt.Appendf(data, "\nversion: %d\n", Version)
+	}
 	var file yaml.Node
 	if err := yaml.Unmarshal(data, &file); err != nil {
 		return fmt.Errorf("cannot change %s: %w; edit it by hand", f.Path, err)
 	}
-	if len(file.Content) == 0 {
-		file = yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
-	}
-	root := file.Content[0]
-	if indexOf(root, "version") < 0 {
-		root.Content = slices.Insert(root.Content, 0, scalar("version"), &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(Version)})
-	}
-	if indexOf(root, "clusters") < 0 {
-		root.Content = append(root.Content, scalar("clusters"), &yaml.Node{})
-	}
-	clusters := root.Content[indexOf(root, "clusters")+1]
-	if len(clusters.Content) == 0 {
-		*clusters = yaml.Node{Kind: yaml.MappingNode}
-	}
-	if err := change(clusters); err != nil {
+	if err := change(clustersIn(file.Content[0])); err != nil {
 		return err
 	}
+	untagMerges(&file)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	if err := cmp.Or(encoder.Encode(&file), encoder.Close(), os.MkdirAll(filepath.Dir(f.Path), 0o700)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.Path, err)
 	}
-	return WriteFile(f.Path, out.Bytes())
+	data = out.Bytes()
+	if _, err := f.parse(data); err != nil {
+		return fmt.Errorf("cannot change %s, since another entry depends on this one; edit it by hand", f.Path)
+	}
+	if windows {
+		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
+	}
+	return WriteFile(f.Path, data)
+}
+
+// clustersIn returns the mapping of clusters, adding it and the version if they are missing.
+func clustersIn(root *yaml.Node) *yaml.Node {
+	if indexOf(root, "version") < 0 {
+		root.Content = slices.Insert(root.Content, 0, scalar("version"), &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(Version)})
+	}
+	if indexOf(root, "clusters") < 0 {
+		root.Content = append(root.Content, scalar("clusters"), &yaml.Node{})
+	}
+	i := indexOf(root, "clusters")
+	key, clusters := root.Content[i], root.Content[i+1]
+	if len(clusters.Content) == 0 {
+		key.LineComment = cmp.Or(key.LineComment, clusters.LineComment)
+		*clusters = yaml.Node{Kind: yaml.MappingNode}
+	}
+	return clusters
+}
+
+// untagMerges keeps the YAML library from writing "<<" back as "!!merge <<".
+func untagMerges(node *yaml.Node) {
+	if node.Tag == "!!merge" {
+		node.Tag = ""
+	}
+	for _, child := range node.Content {
+		untagMerges(child)
+	}
 }

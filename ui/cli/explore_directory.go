@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"topiclens/export/ingest"
+	"topiclens/kafka/plugin"
+	"topiclens/model"
+	"topiclens/profile"
+	"topiclens/ui/config"
+	"topiclens/ui/page"
+)
+
+// directory offers the saved clusters to the explorer.
+type directory struct{ *app }
+
+func (d directory) List() ([]config.Cluster, error) { return d.clusters().List() }
+
+func (d directory) Check(ctx context.Context, cluster config.Cluster) (config.Status, error) {
+	return d.checkCluster(ctx, cluster)
+}
+
+func (d directory) Save(ctx context.Context, cluster config.Cluster) error {
+	return d.saveCluster(ctx, cluster, true)
+}
+
+// Open takes only --sink from the flags: credentials meant for one cluster must not be sent to another.
+func (d directory) Open(ctx context.Context, name string) (page.Connected, error) {
+	return d.connect(ctx, name, config.Cluster{Sink: d.target.Sink})
+}
+
+// connect opens a cluster for the explorer.
+func (a *app) connect(ctx context.Context, name string, given config.Cluster) (page.Connected, error) {
+	r, stop, err := a.recipeOf(ctx, name, given)
+	if err != nil {
+		return page.Connected{}, err
+	}
+	// The screen is the explorer's, so what plug-ins print goes to its log.
+	log := new(model.Notices)
+	plugin.SetOutput(logWriter{log})
+	connection, err := profile.Dial(ctx, r.Source.Connection)
+	if err != nil {
+		stop()
+		return page.Connected{}, err
+	}
+	for _, warning := range append(connection.Warnings, r.Warnings...) {
+		log.Add(warning, "")
+	}
+	options, err := a.engineOptions(r, connection)
+	log.AddError(err, "")
+	if r.Sink.Type == "" && given.Recipe != "" && name != config.Demo {
+		r.Sink, err = ingest.DefaultSink(a.Env)
+		log.AddError(err, "")
+	}
+	saved, err := a.clusters().Find(name)
+	if err == nil {
+		log.AddError(a.store().SetLastCluster(name), "")
+	}
+	broker, _, _ := strings.Cut(r.Source.Connection.Bootstrap, ",")
+	engine := connection.Engine(options)
+	return page.Connected{
+		Name: cmp.Or(name, r.Source.PlatformInstance, broker), Colour: saved.Colour, Engine: engine, Recipe: r, Log: log,
+		Exporter: ingest.NewExporter(r, engine, ingest.Options{Now: a.Now, Seed: a.Seed, Version: version()}),
+		Verdicts: options.Personal.Verdicts,
+		Remember: func(id model.FindingID, verdict model.Verdict) error {
+			if name == config.Demo { // it starts afresh each time
+				return nil
+			}
+			return a.store().SetVerdict(connection.Client.ID(), id, verdict, a.Now())
+		},
+		Close: func() {
+			connection.Close()
+			stop()
+		},
+	}, nil
+}
+
+type logWriter struct{ log *model.Notices }
+
+func (w logWriter) Write(printed []byte) (int, error) {
+	for line := range strings.Lines(string(printed)) {
+		if line = strings.TrimSpace(line); line != "" {
+			w.log.Add(line, "printed by a plug-in")
+		}
+	}
+	return len(printed), nil
+}

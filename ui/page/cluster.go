@@ -1,0 +1,194 @@
+package page
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"topiclens/export/aspect"
+	"topiclens/export/ingest"
+	"topiclens/model"
+	"topiclens/model/recipe"
+	"topiclens/profile"
+	"topiclens/profile/finding"
+	"topiclens/ui/text"
+	"topiclens/ui/widget"
+)
+
+// Connected is a cluster that the explorer can open.
+type Connected struct {
+	Name, Colour string
+	Engine       *profile.Engine
+	// Recipe has the sink and the settings of an export.
+	Recipe   *recipe.Recipe
+	Exporter *ingest.Exporter
+	// Verdicts are those that the engine applies, and Remember keeps one for later runs.
+	Verdicts *finding.Verdicts
+	Remember func(model.FindingID, model.Verdict) error
+	// Log is where anything that goes wrong in the background is noted.
+	Log   *model.Notices
+	Close func()
+}
+
+// Cluster is the open cluster: what its pages share, and what outlives them.
+type Cluster struct {
+	Connected
+	host Host
+	// ctx ends when the cluster is closed, and all of its work with it.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	board    *profile.Board
+	overview *profile.Overview
+	// logRead is how many of the log's causes the user has seen.
+	logRead int
+
+	sink     recipe.Sink
+	marked   map[string]bool
+	internal bool
+	// export is the latest, and exported counts those that have finished.
+	export   *Export
+	exported int
+}
+
+// Open starts the background work on a cluster.
+func Open(ctx context.Context, host Host, connected Connected) *Cluster {
+	c := &Cluster{Connected: connected, host: host, overview: &profile.Overview{}, sink: connected.Recipe.Sink, marked: map[string]bool{}}
+	c.ctx, c.cancel = context.WithCancel(ctx)
+	follow(c.task(), func(ctx context.Context) *profile.Feed[profile.Overview] {
+		c.board = c.Engine.Board(ctx, c.Log)
+		return c.board.Feed
+	}, func(overview *profile.Overview) { c.overview = overview })
+	return c
+}
+
+// Stop cancels all work on the cluster. Closing its connections, which can take a moment, is left to the caller.
+func (c *Cluster) Stop() { c.cancel() }
+
+// Refresh asks for the cluster's topics, schemas and groups again.
+func (c *Cluster) Refresh() { c.board.Refresh() }
+
+// ToggleInternal shows or hides the topics that start with an underscore, and reports whether they show.
+func (c *Cluster) ToggleInternal() bool {
+	c.internal = !c.internal
+	return c.internal
+}
+
+// Offline reports whether the brokers have stopped answering.
+func (c *Cluster) Offline() bool { return c.overview.Err != nil }
+
+// TopicNames lists the topics, for completion.
+func (c *Cluster) TopicNames() []string {
+	names := make([]string, len(c.overview.Topics))
+	for i, e := range c.overview.Topics {
+		names[i] = e.Topic.Name
+	}
+	return names
+}
+
+// Alarm is what every header says about outages and unread errors.
+func (c *Cluster) Alarm() widget.Line {
+	now := c.host.Now()
+	var outage, unread widget.Line
+	if c.Offline() {
+		outage = widget.Text(widget.Bad, offline(c.overview.Health, now))
+	} else if registry := c.overview.Registry; registry.Err != nil {
+		outage = widget.Text(widget.Bad, "registry offline "+text.Span(now.Sub(registry.Since)))
+	}
+	if n := len(c.Log.List()) - c.logRead; n > 0 {
+		unread = widget.Textf(widget.Warn, "! %d in :log", n)
+	}
+	return widget.Join(" · ", outage, unread)
+}
+
+// Troubled reports whether Alarm changes with the time.
+func (c *Cluster) Troubled() bool { return c.Offline() || c.overview.Registry.Err != nil }
+
+func offline(health profile.Health, now time.Time) string {
+	retry := "retrying"
+	if wait := health.RetryAt.Sub(now); wait > 0 {
+		retry = "retry in " + text.Span(wait+time.Second-1)
+	}
+	return fmt.Sprintf("offline %s, %s", text.Span(now.Sub(health.Since)), retry)
+}
+
+func (c *Cluster) task() *Task { return NewTask(c.ctx, c.host) }
+
+func (c *Cluster) toggleMark(topics ...string) {
+	all := !slices.ContainsFunc(topics, func(topic string) bool { return !c.marked[topic] })
+	for _, topic := range topics {
+		if c.marked[topic] = true; all {
+			delete(c.marked, topic)
+		}
+	}
+}
+
+// targets are what an export takes: the marked topics, or else the current one.
+func (c *Cluster) targets(current string) []string {
+	if len(c.marked) == 0 && current != "" {
+		return []string{current}
+	}
+	return slices.Sorted(maps.Keys(c.marked))
+}
+
+// exportStatus is the marks and the sink, for a header.
+func (c *Cluster) exportStatus() widget.Line {
+	var marks widget.Line
+	if len(c.marked) > 0 {
+		marks = widget.Text(widget.Accent, text.Count(len(c.marked))+" marked")
+	}
+	if c.Exporting() {
+		return widget.Join(" · ", marks, widget.Text(widget.Accent, "exporting…"))
+	}
+	return widget.Join(" · ", marks, widget.Text(widget.Dim, when(sinkName(c.sink) == "", "", "sink: "+sinkName(c.sink))))
+}
+
+// topicActions are the keys of any page that stands on a topic. onScreen is the profile that it shows, if any.
+func (c *Cluster) topicActions(current string, onScreen *model.Dataset) []Action {
+	hint := when(len(c.marked) > 0, "export "+text.Count(len(c.marked)), "export")
+	return []Action{
+		{KeyExport, hint, func() { c.startExport(c.targets(current), onScreen, true) }},
+		{KeyExportNow, "", func() { c.startExport(c.targets(current), onScreen, false) }},
+		{KeyOpen, "", func() { c.openInDataHub(current) }},
+	}
+}
+
+// openInDataHub finds the web app from the address of the API, by DataHub's defaults.
+func (c *Cluster) openInDataHub(topic string) {
+	if c.sink.REST == nil {
+		c.host.Say(widget.Text(widget.Warn, "no DataHub server is known; give one as the sink, with --sink URL"))
+		return
+	}
+	site, err := url.Parse(c.sink.REST.Server)
+	if err != nil || topic == "" {
+		return
+	}
+	if site.User = nil; site.Port() == "8080" {
+		site.Host = strings.TrimSuffix(site.Host, "8080") + "9002"
+	}
+	site.Path = strings.TrimSuffix(strings.TrimSuffix(site.Path, "/gms"), "/api")
+	c.host.OpenURL(site.String() + "/dataset/" + url.QueryEscape(aspect.DatasetURN(&c.Recipe.Source, topic)))
+}
+
+// decide records a verdict on a finding, or takes it back if it is the standing one.
+func (c *Cluster) decide(id model.FindingID, verdict model.Verdict) {
+	if c.Verdicts.Of(id) == verdict {
+		verdict = model.Undecided
+	}
+	c.Verdicts.Set(id, verdict)
+	c.board.Resurvey(id.Topic)
+	outcome := map[model.Verdict]string{
+		model.Confirmed: "confirmed; it goes out as a tag with the next export",
+		model.Dismissed: when(id.Kind == model.FindingPersonal, "dismissed; its values are no longer withheld", "dismissed"),
+		model.Undecided: "undecided again",
+	}[verdict]
+	c.host.Say(widget.Textf(widget.Good, "%s %s", id.Path, outcome))
+	c.host.Go(func() func() {
+		err := c.Remember(id, c.Verdicts.Of(id))
+		return func() { c.Log.AddError(err, "") }
+	})
+}

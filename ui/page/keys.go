@@ -1,0 +1,54 @@
+package page
+
+import "github.com/charmbracelet/bubbles/key"
+
+// Keys lists every binding, in the order of the help page and the manual. A key has one meaning.
+var Keys []*key.Binding
+
+func bind(shown, meaning string, keys ...string) *key.Binding {
+	binding := key.NewBinding(key.WithKeys(keys...), key.WithHelp(shown, meaning))
+	Keys = append(Keys, &binding)
+	return &binding
+}
+
+// The bindings.
+var (
+	KeyUp       = bind("↑ k", "move up", "up", "k")
+	KeyDown     = bind("↓ j", "move down", "down", "j")
+	KeyPageUp   = bind("pgup", "page up", "pgup")
+	KeyPageDown = bind("pgdn", "page down", "pgdown")
+	KeyTop      = bind("g", "go to the top", "g", "home")
+	KeyBottom   = bind("G", "go to the bottom", "G", "end")
+	KeyFold     = bind("← h", "fold", "left", "h")
+	KeyUnfold   = bind("→ l", "unfold", "right", "l")
+	KeyEnter    = bind("enter", "open; send the plan", "enter")
+	KeyBack     = bind("esc", "clear the filter, else go back", "esc")
+	KeyPane     = bind("tab", "next pane; complete", "tab")
+	KeyFilter   = bind("/", "new filter, as you type", "/")
+	KeyCommand  = bind(":", "command line", ":")
+	KeyHelp     = bind("?", "help", "?")
+	KeyQuit     = bind("q", "quit; so does ctrl+c", "q")
+	KeySort     = bind("s", "sort by the next column", "s")
+	KeyReverse  = bind("S", "reverse the order", "S")
+	KeyMark     = bind("space", "mark", " ")
+	KeyMarkAll  = bind("a", "mark all shown", "a")
+	KeyProfile  = bind("p", "profile", "p")
+	KeyTabs     = [...]*key.Binding{
+		bind("1", "a topic's records", "1"), bind("2", "its profile", "2"), bind("3", "its schema", "3"),
+		bind("4", "its groups", "4"), bind("5", "its config", "5"),
+	}
+	KeyOlder     = bind("[", "older version or record", "[")
+	KeyNewer     = bind("]", "newer version or record", "]")
+	KeyWindow    = bind("w", "window: size, time, offset", "w")
+	KeyFollow    = bind("f", "follow, pause", "f")
+	KeyRaw       = bind("v", "raw: hex, schema, proposals", "v")
+	KeyReveal    = bind("r", "reveal, mask personal data", "r")
+	KeyConfirm   = bind("c", "confirm a finding", "c")
+	KeyDismiss   = bind("x", "dismiss a finding", "x")
+	KeyExport    = bind("e", "export", "e")
+	KeyExportNow = bind("E", "export without review", "E")
+	KeyCopy      = bind("y", "copy", "y")
+	KeySave      = bind("ctrl+s", "save to a file", "ctrl+s")
+	KeyOpen      = bind("o", "open in DataHub", "o")
+	KeyRefresh   = bind("ctrl+r", "refresh", "ctrl+r")
+)

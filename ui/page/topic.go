@@ -1,0 +1,134 @@
+package page
+
+import (
+	"fmt"
+	"slices"
+
+	"topiclens/model"
+	"topiclens/ui/widget"
+)
+
+// The tabs of a topic, in the order of their keys.
+const (
+	RecordsTab = iota
+	profileTab
+	schemaTab
+	groupsTab
+	configTab
+)
+
+var tabNames = [len(KeyTabs)]string{"Records", "Profile", "Schema", "Groups", "Config"}
+
+// visit is one stay on a topic. The pages that lead on from it share it, and it
+// ends with them, so personal data is masked again on the next.
+type visit struct {
+	cluster  *Cluster
+	topic    string
+	revealed bool
+}
+
+func (v *visit) revealAction() Action {
+	return Action{KeyReveal, when(v.revealed, "mask", "reveal"), func() { v.revealed = !v.revealed }}
+}
+
+// drill opens a tab on some of the topic's records, above the current page.
+func (v *visit) drill(tab int, window model.Window) {
+	v.cluster.host.Push(&Topic{visit: v, open: tab, window: window})
+}
+
+// Topic is the tabs of one topic. A tab starts when it is first shown.
+type Topic struct {
+	*visit
+	size
+	// window is what the records and the profile start with.
+	window model.Window
+	tabs   [len(KeyTabs)]Page
+	open   int
+}
+
+// NewTopic opens a topic at a tab.
+func NewTopic(c *Cluster, topic string, tab int) *Topic {
+	return &Topic{visit: &visit{cluster: c, topic: topic}, open: tab}
+}
+
+// topicAtField opens a topic's profile with the cursor on a row.
+func topicAtField(c *Cluster, topic, row string) *Topic {
+	p := NewTopic(c, topic, profileTab)
+	profile := newProfile(p.visit, p.window)
+	p.tabs[profileTab], profile.wanted = profile, row
+	return p
+}
+
+func (p *Topic) tab() Page {
+	if p.tabs[p.open] == nil {
+		switch p.open {
+		case RecordsTab:
+			p.tabs[p.open] = newRecords(p.visit, p.window)
+		case profileTab:
+			p.tabs[p.open] = newProfile(p.visit, p.window)
+		case schemaTab:
+			p.tabs[p.open] = newVersions(p.cluster, p.visit, "")
+		case groupsTab:
+			p.tabs[p.open] = NewGroups(p.cluster, p.topic)
+		case configTab:
+			p.tabs[p.open] = newConfig(p.visit)
+		}
+	}
+	return p.tabs[p.open]
+}
+
+// Sync implements [Page].
+func (p *Topic) Sync(width, height int) {
+	p.size = size{width, height}
+	p.cluster.board.Focus([]string{p.topic}, "", false)
+	p.tab().Sync(width, height)
+}
+
+// Actions implements [Page].
+func (p *Topic) Actions() []Action {
+	var onScreen *model.Dataset
+	if shown, ok := p.tabs[profileTab].(*Profile); ok {
+		onScreen = shown.finished()
+	}
+	actions := slices.Concat(p.tab().Actions(), p.cluster.topicActions(p.topic, onScreen), []Action{
+		{KeyProfile, "", func() { p.open = profileTab }},
+		{KeyMark, "", func() { p.cluster.toggleMark(p.topic) }},
+	})
+	for tab, binding := range KeyTabs {
+		actions = append(actions, Action{binding, "", func() { p.open = tab }})
+	}
+	return actions
+}
+
+// View implements [Page].
+func (p *Topic) View() Frame {
+	frame := p.tab().View()
+	title := widget.Text(widget.Strong, p.topic).Plus(widget.Accent, when(p.cluster.marked[p.topic], " ●", ""))
+	short := p.width < narrow || title.Width() > p.width-85
+	tabs := widget.Text(widget.Plain, "  ")
+	for i, name := range tabNames {
+		switch {
+		case i == p.open:
+			tabs = tabs.Plus(widget.Title, fmt.Sprintf(" [%d %s]", i+1, name))
+		case short:
+			tabs = tabs.Plus(widget.Dim, fmt.Sprintf(" %d", i+1))
+		default:
+			tabs = tabs.Plus(widget.Dim, fmt.Sprintf("  %d %s ", i+1, name))
+		}
+	}
+	if room := p.width - tabs.Width() - len(p.cluster.Name) - 14; title.Width() > room {
+		title = title.Left(max(10, room))
+	}
+	frame.Title = title.Then(tabs)
+	frame.Status = widget.Join(" · ", frame.Status, widget.Text(widget.Warn, when(p.revealed, "revealed", "")))
+	return frame
+}
+
+// Close implements [Page].
+func (p *Topic) Close() {
+	for _, tab := range p.tabs {
+		if tab != nil {
+			tab.Close()
+		}
+	}
+}

@@ -1,0 +1,242 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"topiclens/export/ingest"
+	"topiclens/model"
+	"topiclens/profile"
+	"topiclens/ui/text"
+	"topiclens/ui/widget"
+)
+
+// wide is the width from which the list says what DataHub has of each topic.
+const wide = 130
+
+// Topics lists a cluster's topics beside a preview of the current one.
+type Topics struct {
+	size
+	cluster *Cluster
+	list    *browser[*profile.Entry]
+	// shown and internal are what the list was made from.
+	shown     *profile.Overview
+	internal  bool
+	nameWidth int
+	// swapped puts the preview in place of the list, on a narrow screen.
+	swapped bool
+
+	// stored has DataHub's state of each topic, as of so many exports.
+	stored   map[string]string
+	exported int
+	asking   *Task
+}
+
+// NewTopics makes the page.
+func NewTopics(c *Cluster) *Topics {
+	name := func(e *profile.Entry) string { return e.Topic.Name }
+	by := func(column string, figure func(*profile.Entry) int64) order[*profile.Entry] {
+		return order[*profile.Entry]{column, func(a, b *profile.Entry) int { return cmp.Compare(figure(a), figure(b)) }, true}
+	}
+	p := &Topics{cluster: c, stored: map[string]string{}, asking: c.task()}
+	p.list = newBrowser(c.host, name, name, order[*profile.Entry]{column: "TOPIC"},
+		by("RECORDS", func(e *profile.Entry) int64 { return e.Topic.Offsets() }),
+		by("SIZE", func(e *profile.Entry) int64 { return e.Topic.Size.Value }),
+		by("LAG", func(e *profile.Entry) int64 { return p.worstLag(e) }))
+	return p
+}
+
+// worstLag is -1 for a topic that no group reads.
+func (p *Topics) worstLag(e *profile.Entry) int64 {
+	if readers := p.cluster.overview.Readers[e.Topic.Name]; len(readers) > 0 {
+		return readers[0].Lag
+	}
+	return -1
+}
+
+// Sync implements [Page].
+func (p *Topics) Sync(width, height int) {
+	c := p.cluster
+	p.size = size{width, height}
+	if p.shown != c.overview || p.internal != c.internal {
+		p.shown, p.internal = c.overview, c.internal
+		p.list.set(slices.DeleteFunc(slices.Clone(c.overview.Topics), func(e *profile.Entry) bool { return e.Topic.IsInternal() && !c.internal }))
+		p.nameWidth = widest(p.list.all, 14, 80, p.list.ID)
+	}
+	p.list.Resize(height - 1)
+	visible, _ := p.list.Visible()
+	names := make([]string, len(visible))
+	for i, e := range visible {
+		names[i] = e.Topic.Name
+	}
+	c.board.Focus(names, when(width >= narrow || p.swapped, p.current(), ""), false)
+	if p.showsDataHub() {
+		p.askDataHub(visible)
+	}
+}
+
+func (p *Topics) showsDataHub() bool { return p.width >= wide && p.cluster.sink.REST != nil }
+
+// askDataHub plans an export of the rows on screen, to see what it would change.
+func (p *Topics) askDataHub(visible []*profile.Entry) {
+	if p.exported != p.cluster.exported {
+		p.exported, p.stored = p.cluster.exported, map[string]string{}
+		p.asking.Stop()
+	}
+	var picks []ingest.Pick
+	for _, e := range visible {
+		if e.Profile != nil && p.stored[e.Topic.Name] == "" && !p.asking.Busy() {
+			picks = append(picks, ingest.Pick{Topic: e.Topic.Name, Dataset: e.Dataset})
+		}
+	}
+	if len(picks) == 0 {
+		return
+	}
+	exporter, sink := p.cluster.Exporter, p.cluster.sink
+	p.asking.Run(func(ctx context.Context) func() {
+		plan, err := exporter.Plan(ctx, sink, picks)
+		return func() {
+			p.cluster.Log.AddError(err, "")
+			for i, pick := range picks {
+				if p.stored[pick.Topic] = "?"; err == nil {
+					states := map[model.Action]string{model.Create: "missing", model.Update: "stale", model.Keep: "current"}
+					p.stored[pick.Topic] = cmp.Or(states[plan.Entries[i].Action], "?")
+				}
+			}
+		}
+	})
+}
+
+func (p *Topics) current() string {
+	if e, ok := p.list.Current(); ok {
+		return e.Topic.Name
+	}
+	return ""
+}
+
+// Actions implements [Page].
+func (p *Topics) Actions() []Action {
+	c := p.cluster
+	open := func(tab int) func() {
+		return p.list.on(func(e *profile.Entry) { c.host.Push(NewTopic(c, e.Topic.Name, tab)) })
+	}
+	actions := []Action{
+		{KeyEnter, "open", open(RecordsTab)},
+		{KeyProfile, "profile", open(profileTab)},
+		{KeyMark, "mark", p.list.on(func(e *profile.Entry) { c.toggleMark(e.Topic.Name) })},
+		{KeyMarkAll, "", func() { c.toggleMark(mapped(p.list.Rows(), p.list.ID)...) }},
+		{KeyCopy, "", p.list.on(func(e *profile.Entry) { c.host.Copy("the name", e.Topic.Name) })},
+		{KeyRefresh, "", func() { c.exported++ }},
+		saveAction(c.host, "recipe", "recipe.yml", func() ([]byte, error) { return c.recipeFor(c.targets(p.current())) }),
+	}
+	for tab, binding := range KeyTabs {
+		actions = append(actions, Action{binding, "", open(tab)})
+	}
+	actions = slices.Concat(actions, c.topicActions(p.current(), nil), p.list.actions())
+	if p.width < narrow {
+		actions = append(actions, Action{KeyPane, when(p.swapped, "list", "preview"), func() { p.swapped = !p.swapped }})
+	}
+	if p.swapped {
+		actions = slices.Insert(actions, 0, Action{KeyBack, "", func() { p.swapped = false }})
+	}
+	return actions
+}
+
+// View implements [Page].
+func (p *Topics) View() Frame {
+	c := p.cluster
+	frame := Frame{Title: p.list.title("topics"), Status: c.exportStatus()}
+	current, _ := p.list.Current()
+	switch {
+	case !c.overview.Listed && c.Offline():
+		frame.Body = failure(c.overview.Err, p.width)
+	case !c.overview.Listed:
+		frame.Body = notice(widget.Dim, "listing topics…", p.width)
+	case len(p.list.all) == 0:
+		frame.Body = notice(widget.Dim, when(len(c.overview.Topics) > 0,
+			"only internal topics; :internal shows them", "no topics, or none that this user may describe"), p.width)
+	case p.width < narrow && p.swapped:
+		frame.Body = preview(c, current, p.width, p.height)
+	case p.width < narrow:
+		frame.Body = p.table(p.width)
+	default:
+		figures := 46 + when(p.showsDataHub(), 9, 0)
+		listWidth := min(p.nameWidth+figures, p.width-max(40, p.width/3))
+		frame.Body = widget.Beside(p.table(listWidth), listWidth, preview(c, current, p.width-listWidth-3, p.height), p.height)
+	}
+	return frame
+}
+
+func (p *Topics) table(width int) []widget.Line {
+	table := widget.NewTable(width-gutter,
+		widget.Column{Title: "TOPIC", Width: min(p.nameWidth, width-gutter-26), Max: p.nameWidth},
+		widget.Column{Title: "FORMAT", Width: 6, Drop: 3},
+		widget.Column{Title: "RECORDS", Width: 9, Right: true},
+		widget.Column{Title: "SIZE", Width: 5, Right: true, Drop: 2},
+		widget.Column{Title: "LAG", Width: 7, Right: true},
+		widget.Column{Title: "DATAHUB", Width: when(p.showsDataHub(), 7, 0), Drop: 1},
+		widget.Column{Width: 3},
+	)
+	return p.list.draw(width, table, func(e *profile.Entry) bool { return p.cluster.marked[e.Topic.Name] }, func(e *profile.Entry) widget.Line {
+		lag, stored := widget.Text(widget.Dim, "-"), cmp.Or(p.stored[e.Topic.Name], pending)
+		if worst := p.worstLag(e); worst >= 0 {
+			lag = widget.Text(widget.Plain, text.Within(text.Count(worst), 7))
+		} else if groups := p.cluster.overview.Groups; !groups.Known {
+			lag = unknown(groups.Err)
+		}
+		return table.Row(
+			widget.Text(widget.Plain, e.Topic.Name), formatCell(e),
+			detailCell(e.Topic.Spans, text.Within(text.Records(e.Dataset), 9)), detailCell(e.Topic.Size, text.Size(e.Topic.Size.Value)),
+			lag, widget.Text(when(stored == "current" || stored == pending, widget.Dim, widget.Warn), stored), flagCell(e),
+		)
+	})
+}
+
+// unknown is the cell of a figure that is pending, denied or failed.
+func unknown(err error) widget.Line {
+	if _, denied := errors.AsType[*model.DeniedError](err); denied {
+		return widget.Text(widget.Dim, "n/a")
+	}
+	return widget.Text(widget.Dim, when(err == nil, pending, "?"))
+}
+
+func detailCell[T any](detail model.Detail[T], known string) widget.Line {
+	if !detail.Known {
+		return unknown(detail.Err)
+	}
+	return widget.Text(widget.Plain, known)
+}
+
+func formatCell(e *profile.Entry) widget.Line {
+	_, denied := errors.AsType[*model.DeniedError](e.Err)
+	switch {
+	case e.Value.Format != "":
+		return widget.Text(widget.Dim, text.Format(&e.Value))
+	case denied:
+		return widget.Text(widget.Warn, "denied")
+	case e.Depth == 0 || e.Err != nil:
+		return unknown(e.Err)
+	default:
+		return widget.Text(widget.Dim, "-")
+	}
+}
+
+func flagCell(e *profile.Entry) widget.Line {
+	if e.Profile == nil {
+		return nil
+	}
+	flag := when(len(e.Profile.Sample.Failures) > 0 || e.Value.Err != nil, "!", "")
+	for i := range e.Profile.Fields {
+		if f := &e.Profile.Fields[i]; f.Personal() != nil {
+			return widget.Text(widget.Warn, "pii")
+		} else if slices.ContainsFunc(f.Findings, func(found model.Finding) bool { return found.Verdict != model.Dismissed }) {
+			flag = "!"
+		}
+	}
+	return widget.Text(widget.Warn, flag)
+}
+
+// Close implements [Page].
+func (p *Topics) Close() { p.asking.Stop() }
