@@ -6,11 +6,11 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"time"
 
 	"topiclens/export/aspect"
 	"topiclens/export/datahub"
 	"topiclens/export/transform"
-	"topiclens/kafka/plugin"
 	"topiclens/kafka/streamcatalog"
 	"topiclens/model"
 	"topiclens/model/recipe"
@@ -25,6 +25,7 @@ type pipeline struct {
 	recipe    *recipe.Recipe
 	report    *Report
 	log       *slog.Logger
+	now       func() time.Time
 	renderer  *aspect.Renderer
 	chain     *transform.Chain
 	engine    *profile.Engine
@@ -38,7 +39,7 @@ type pipeline struct {
 	// domainURNs has the URN of each domain that the recipe names.
 	domainURNs map[string]string
 	// plugin is nil unless the recipe has a schema_registry_class.
-	plugin *plugin.Registry
+	plugin *registryPlugin
 	// streamTopics are those of the Stream Catalog, and streamUnread says that it may have more.
 	streamTopics map[string]streamcatalog.Topic
 	streamUnread bool
@@ -55,7 +56,7 @@ func newPipeline(r *recipe.Recipe, report *Report, options Options) (*pipeline, 
 	report.warn(chain.Warnings...)
 	settings := &r.Source.Profiling
 	p := &pipeline{
-		recipe: r, report: report, chain: chain, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+		recipe: r, report: report, chain: chain, now: options.Now, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		profiling: settings.Enabled && settings.OperationConfig.Due(report.Start),
 		renderer: &aspect.Renderer{
 			Source: &r.Source, Now: report.Start, Warnings: &report.Warnings,
@@ -73,7 +74,7 @@ func (p *pipeline) prepare(ctx context.Context) (err error) {
 	if err := p.findDomains(ctx); err != nil {
 		return err
 	}
-	if p.plugin, err = openPlugin(p.recipe); err != nil {
+	if p.plugin, err = openPlugin(p.recipe, p.now); err != nil {
 		return err
 	} else if p.plugin != nil {
 		p.closers = append(p.closers, p.plugin.Close)

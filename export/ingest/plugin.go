@@ -2,8 +2,11 @@ package ingest
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
+	"time"
 
 	"topiclens/export/aspect"
 	"topiclens/kafka/plugin"
@@ -15,8 +18,37 @@ import (
 // byPlugin is how a schema that a schema_registry_class gave was found.
 const byPlugin model.Method = "schema_registry_class"
 
+// pluginPatience is how long a plug-in may do nothing but fail. It takes one call
+// at a time, so one that hangs would otherwise cost a timeout for every topic.
+const pluginPatience = 90 * time.Second
+
+// registryPlugin is a schema_registry_class that is given up once it has failed for too long.
+type registryPlugin struct {
+	*plugin.Registry
+	now func() time.Time
+
+	mu sync.Mutex
+	// failing is the time that calls have taken since the last good answer, and last the newest error.
+	failing time.Duration
+	last    error
+}
+
+func (r *registryPlugin) schemaMetadata(ctx context.Context, name string, isSubject bool) (json.RawMessage, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.failing >= pluginPatience {
+		return nil, fmt.Errorf("not asked any more, since it keeps failing: %w", r.last)
+	}
+	start := r.now()
+	raw, err := r.SchemaMetadata(ctx, name, aspect.PlatformURN, isSubject)
+	if r.failing, r.last = r.failing+r.now().Sub(start), err; err == nil {
+		r.failing = 0
+	}
+	return raw, err
+}
+
 // openPlugin gives nil for a recipe without a schema_registry_class.
-func openPlugin(r *recipe.Recipe) (*plugin.Registry, error) {
+func openPlugin(r *recipe.Recipe, now func() time.Time) (*registryPlugin, error) {
 	if r.Source.SchemaRegistryClass == "" {
 		return nil, nil
 	}
@@ -24,12 +56,16 @@ func openPlugin(r *recipe.Recipe) (*plugin.Registry, error) {
 	if err != nil {
 		return nil, errors.New("source.config cannot be given to schema_registry_class; remove its .nan and .inf values")
 	}
-	return plugin.NewRegistry(r.Source.SchemaRegistryClass, config)
+	registry, err := plugin.NewRegistry(r.Source.SchemaRegistryClass, config)
+	if err != nil {
+		return nil, err
+	}
+	return &registryPlugin{Registry: registry, now: now}, nil
 }
 
 // askPlugin lets the plug-in decide a dataset's schema. It reports whether there is still something to export.
 func (p *pipeline) askPlugin(ctx context.Context, d *aspect.Dataset) bool {
-	raw, err := p.plugin.SchemaMetadata(ctx, d.Topic.Name, aspect.PlatformURN, d.IsSubject)
+	raw, err := p.plugin.schemaMetadata(ctx, d.Topic.Name, d.IsSubject)
 	if err == nil && raw != nil {
 		d.Schema, err = aspect.ParseSchema(raw)
 	}

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"time"
 
 	"topiclens/model/recipe"
 	"topiclens/profile"
@@ -31,7 +32,7 @@ func TestConnection(ctx context.Context, r *recipe.Recipe) *Probe {
 		topics, err := connection.Client.Topics(ctx)
 		probe.Topics, probe.Brokers = len(topics), err
 	}
-	switch custom, err := openPlugin(r); {
+	switch custom, err := openPlugin(r, time.Now); {
 	case err != nil:
 		probe.Registry = err
 	case custom != nil:

@@ -3,6 +3,10 @@ package ingest
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -174,4 +178,19 @@ func BenchmarkRunOfAThousandTopics(b *testing.B) {
 	for b.Loop() {
 		w.run()
 	}
+}
+
+func TestARegistryURLKeepsItsPath(t *testing.T) {
+	w := newWorld(t, []string{"pay"})
+	registry, err := url.Parse(w.Registry.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/teams/shop/", http.StripPrefix("/teams/shop", httputil.NewSingleHostReverseProxy(registry)))
+	gateway := httptest.NewServer(mux)
+	defer gateway.Close()
+	w.connection = fmt.Sprintf("schema_registry_url: %q", gateway.URL+"/teams/shop/")
+	w.run()
+	contains(t, w.output()["pay"]["datasetProperties"], "About pay.")
 }

@@ -34,7 +34,9 @@ func (p *pipeline) choose(ctx context.Context) (chosen selection, err error) {
 		allowed[topic.Name] = allow
 		return !allow
 	})
-	if len(topics) == 0 {
+	if p.report.TopicsScanned == 0 {
+		p.report.warn("the cluster lists no topic; check that the user may describe topics")
+	} else if len(topics) == 0 {
 		p.report.warn(fmt.Sprintf("none of the %d topics matches; check topic_patterns, and that the user may describe topics", p.report.TopicsScanned))
 	}
 	details := profile.Configs

@@ -9,8 +9,10 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // streamCatalog puts the registry behind TLS, beside a Stream Catalog that tags the topic pay. It refuses while denied is set.
@@ -90,7 +92,7 @@ func serveAsRegistry() {
 		switch name := request.Params.Name; {
 		case request.Method == "subjects":
 			answer["result"] = []string{"Money"}
-		case name == "broken":
+		case strings.HasPrefix(name, "broken"):
 			answer["error"] = "the vault is sealed"
 		case name == "pay", name == "Money":
 			answer["result"] = object{
@@ -120,4 +122,16 @@ func TestARegistryPlugInDecidesSchemasAndSubjects(t *testing.T) {
 
 	w.Topic("broken", 1)
 	w.fail("the vault is sealed")
+}
+
+func TestAPlugInThatOnlyFailsIsGivenUpAfterAWhile(t *testing.T) {
+	t.Setenv("GORACE", "atexit_sleep_ms=0")
+	w := newWorld(t, []string{"broken-1", "broken-2", "broken-3", "broken-4"})
+	w.keepsFile()
+	w.config = fmt.Sprintf("schema_registry_class: %q", "exec:"+os.Args[0]+" "+pluginArgument)
+	lacks(t, said(&w.fail("the vault is sealed").Failures), "not asked any more")
+
+	var minutes atomic.Int64
+	w.options.Now = func() time.Time { return time.Unix(60*minutes.Add(1), 0) }
+	w.fail("not asked any more, since it keeps failing", "the vault is sealed")
 }

@@ -24,9 +24,10 @@ import (
 // world is a cluster, a catalogue and an output file, with the parts of a recipe that joins them.
 type world struct {
 	*kafkatest.Estate
-	t      testing.TB
-	server *datahubtest.Server
-	file   string
+	t         testing.TB
+	server    *datahubtest.Server
+	file      string
+	bootstrap string
 	// connection, config and top are more keys of those blocks, in flow style.
 	connection, config, top string
 	sink                    string
@@ -40,6 +41,7 @@ func newWorld(t testing.TB, topics []string, options ...kfake.Opt) *world {
 		Estate: kafkatest.New(t, options...), t: t, server: datahubtest.New(t), file: filepath.Join(t.TempDir(), "out.json"),
 		options: Options{Now: func() time.Time { return kafkatest.Now }, Version: "test"},
 	}
+	w.bootstrap = w.Bootstrap()
 	w.connection = fmt.Sprintf("schema_registry_url: %q", w.Registry.URL())
 	w.sink = fmt.Sprintf("{type: file, config: {filename: %q}}", w.file)
 	for _, topic := range topics {
@@ -81,7 +83,7 @@ func (w *world) watch(key kmsg.Key, hook func()) {
 
 func (w *world) recipe() *recipe.Recipe {
 	w.t.Helper()
-	text := fmt.Sprintf("{sink: %s, source: {type: kafka, config: {connection: {bootstrap: %q, %s}, %s}}, %s}", w.sink, w.Bootstrap(), w.connection, w.config, w.top)
+	text := fmt.Sprintf("{sink: %s, source: {type: kafka, config: {connection: {bootstrap: %q, %s}, %s}}, %s}", w.sink, w.bootstrap, w.connection, w.config, w.top)
 	r, err := recipe.Parse("r.yml", []byte(text), nil)
 	if err != nil {
 		w.t.Fatal(err)
