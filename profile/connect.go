@@ -22,6 +22,7 @@ type Connection struct {
 	Security string
 	Warnings []string
 
+	broker  *auth.Broker
 	closers []func()
 }
 
@@ -31,7 +32,7 @@ func Connect(settings recipe.Connection) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Security: broker.Label, Warnings: slices.Clone(broker.Warnings), closers: []func(){broker.Close}}
+	c := &Connection{Security: broker.Label, Warnings: slices.Clone(broker.Warnings), broker: broker, closers: []func(){broker.Close}}
 	var client *registry.Client
 	if settings.SchemaRegistryURL != "" {
 		service, err := auth.Registry(settings.SchemaRegistryURL, settings.SchemaRegistryConfig)
@@ -59,11 +60,20 @@ func Dial(ctx context.Context, settings recipe.Connection) (*Connection, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Client.Ping(ctx); err != nil {
+	if err := c.Ping(ctx); err != nil {
 		c.Close()
 		return nil, err
 	}
 	return c, nil
+}
+
+// Ping checks that a broker answers and accepts the credentials. It gets a token
+// first, so that a failure to get one is not taken for a broker that is silent.
+func (c *Connection) Ping(ctx context.Context) error {
+	if err := c.broker.Login(ctx); err != nil {
+		return err
+	}
+	return c.Client.Ping(ctx)
 }
 
 // Engine makes an engine on the connection.

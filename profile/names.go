@@ -21,12 +21,38 @@ type named struct {
 	warnings []string
 }
 
+// fits reports whether a subject of a context can join the others. Ids mean something only within one.
+func (n *named) fits(scope string) bool {
+	if len(n.writers) == 0 {
+		return true
+	}
+	first, _ := model.SplitSubject(n.writers[0].Schema.Subject)
+	return scope == first
+}
+
 // byName resolves a side without reading a record.
 func (e *Engine) byName(ctx context.Context, topic string, side model.Side) named {
-	own := topic + "-" + side.String()
-	if file := e.options.Overrides.Writer; file != nil && side == model.ValueSide {
-		return named{method: model.ByFile, writers: []*schema.Writer{file}}
+	if side == model.KeySide {
+		return e.bySubject(ctx, topic, side)
 	}
+	switch overrides := e.options.Overrides; {
+	case overrides.Writer != nil:
+		n := named{method: model.ByFile, writers: []*schema.Writer{overrides.Writer}}
+		if overrides.Writer.Ambiguous() {
+			n.warnings = []string{"the --schema file has several messages, and " + overrides.Writer.Schema.Root.TypeName + " is taken where a record names none; --message picks another"}
+		}
+		return n
+	case overrides.Format == model.FormatText || overrides.Format == model.FormatBytes:
+		return named{}
+	default:
+		n := e.bySubject(ctx, topic, side)
+		n.writers = slices.DeleteFunc(n.writers, func(w *schema.Writer) bool { return !overrides.Allows(w.Schema.Format) })
+		return n
+	}
+}
+
+func (e *Engine) bySubject(ctx context.Context, topic string, side model.Side) named {
+	own := topic + "-" + side.String()
 	n := named{method: model.BySubjectMap}
 	if subject, mapped := e.options.SubjectMap[own]; mapped && e.take(ctx, &n, subject, "topic_subject_map names subject %s, which is not in the registry") {
 		return n
@@ -82,13 +108,15 @@ func (e *Engine) take(ctx context.Context, n *named, subject, ifMissing string) 
 // if its schema really is of that record, and no longer topic name claims it.
 func (e *Engine) takeTopicRecords(ctx context.Context, n *named, index *schema.Index, topic string, side model.Side) {
 	for _, subject := range index.WithPrefix(topic + "-") {
-		_, name := model.SplitSubject(subject)
-		if strings.HasSuffix(name, "-key") != (side == model.KeySide) || e.belongsToAnother(ctx, topic, name) {
+		scope, name := model.SplitSubject(subject)
+		if strings.HasSuffix(name, "-key") != (side == model.KeySide) || !n.fits(scope) || e.belongsToAnother(ctx, topic, name) {
 			continue
 		}
 		w, err := e.catalog.Latest(ctx, subject)
 		if errors.Is(err, registry.ErrUnavailable) {
 			n.err = cmp.Or(n.err, err)
+		} else if errors.Is(err, schema.ErrUnparsable) {
+			n.warnings = append(n.warnings, "left out: "+err.Error())
 		}
 		if err != nil {
 			continue

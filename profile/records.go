@@ -21,18 +21,24 @@ func (l *Lens) Masker(survey *model.Dataset) *finding.Masker {
 
 // Records hands emit the window's records. With a Size they are the newest, or
 // for the strategy Full the oldest, of all partitions together, and come in
-// order of time. Without one they come as read.
+// order of time; those of a lone partition, in its own order. Without a Size they come as read.
 func (l *Lens) Records(ctx context.Context, window model.Window, emit func(*model.Opened)) sample.Result {
 	request, err := l.request(ctx, window)
 	if err != nil {
 		return sample.Result{Err: err}
 	}
 	sink, best := l.opening(ctx, emit), shortlist{size: int(window.Size), oldest: window.Strategy == model.Full}
+	alone := len(window.Partitions) == 1 || len(l.topic.Partitions) == 1
 	if window.Size > 0 {
-		request.Window.Size = l.candidates(window.Size)
+		if !alone {
+			request.Window.Size = l.candidates(window.Size)
+		}
 		sink = func(records []model.Record) { best.add(ctx, l, records) }
 	}
 	result := sample.Read(ctx, l.engine.cluster, request, sink)
+	if alone { // producers set timestamps, so those need not rise with offsets
+		slices.SortFunc(best.records, func(a, b *model.Opened) int { return cmp.Compare(a.Offset, b.Offset) })
+	}
 	for _, r := range best.records {
 		emit(r)
 	}

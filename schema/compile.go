@@ -35,6 +35,8 @@ type Writer struct {
 	file   *protobuf.File
 	// messages maps a *protobuf.Message to its *Writer.
 	messages *sync.Map
+	// picked is set once a message has been named.
+	picked bool
 }
 
 // compile makes the writer of a source. On failure it still returns one, with
@@ -88,8 +90,8 @@ func (w *Writer) placed(id int, subject string, version int) *Writer {
 	return &Writer{Schema: &schema, walker: w.walker, file: w.file, messages: new(sync.Map)}
 }
 
-// Ambiguous reports whether the schema is a Protobuf file with several messages to choose from.
-func (w *Writer) Ambiguous() bool { return w.file != nil && w.file.MessageCount() > 1 }
+// Ambiguous reports whether the schema is a Protobuf file with several messages, of which none was picked.
+func (w *Writer) Ambiguous() bool { return w.file != nil && w.file.MessageCount() > 1 && !w.picked }
 
 // Message picks a message of a Protobuf file by its name.
 func (w *Writer) Message(name string) (*Writer, error) {
@@ -100,7 +102,9 @@ func (w *Writer) Message(name string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.writing(message), nil
+	picked := *w.writing(message)
+	picked.picked = true
+	return &picked, nil
 }
 
 // writing returns the same *Writer for the same message each time, since

@@ -21,6 +21,11 @@ type Overrides struct {
 	IDBytes int
 }
 
+// Allows reports whether values may be read in a format.
+func (o Overrides) Allows(format model.Format) bool {
+	return o.Format == "" || o.Format == format || o.Format == model.FormatJSON && format == model.FormatJSONSchema
+}
+
 // DecoderConfig describes one side of one topic.
 type DecoderConfig struct {
 	Topic string
@@ -72,14 +77,14 @@ func (d *Decoder) Open(ctx context.Context, r *model.Record) model.Payload {
 	if data == nil {
 		return model.Payload{}
 	}
+	if len(r.Headers) > 0 && d.Overrides.Format != model.FormatText && d.Overrides.Format != model.FormatBytes {
+		if f, ok := frameInHeaders(r, d.Side); ok {
+			return d.openWithHeader(ctx, f)
+		}
+	}
 	format := d.Learned()
 	if format == "" {
 		format = d.sniff(ctx, r)
-	}
-	if len(r.Headers) > 0 && d.Overrides.Format != model.FormatText && d.Overrides.Format != model.FormatBytes {
-		if f, ok := frameInHeaders(r, d.Side); ok {
-			return d.openFrame(ctx, f)
-		}
 	}
 	switch {
 	case d.Overrides.Writer != nil:
@@ -97,12 +102,27 @@ func (d *Decoder) Open(ctx context.Context, r *model.Record) model.Payload {
 	return d.openUnframed(data, format)
 }
 
+// openWithHeader falls back on a prefix, since a program that copies records can leave an old header on a new body.
+func (d *Decoder) openWithHeader(ctx context.Context, f frame) model.Payload {
+	payload := d.openFrame(ctx, f)
+	if prefix, ok := frameInPrefix(f.body, d.Overrides.IDBytes); ok && !decodes(payload) {
+		if other := d.openFrame(ctx, prefix); decodes(other) {
+			return other
+		}
+	}
+	return payload
+}
+
 func (d *Decoder) openFrame(ctx context.Context, f frame) model.Payload {
 	w, err := d.writers.find(ctx, f.id)
 	switch {
-	case err == nil:
+	case err == nil && d.Overrides.Allows(w.Schema.Format):
 		return f.open(w)
-	case startsLikeJSON(f.body) && decodes(model.Payload{Walker: jsondoc.Walker{}, Body: f.body}):
+	case d.Overrides.Writer != nil:
+		return f.open(d.Overrides.Writer)
+	case err == nil:
+		return model.Payload{Err: fmt.Errorf("written as %s, though --format is %s", w.Schema.Format, d.Overrides.Format)}
+	case d.Overrides.Allows(model.FormatJSON) && startsLikeJSON(f.body) && walk(jsondoc.Walker{}, f.body) == nil:
 		// JSON can be read without its schema.
 		return model.Payload{Walker: jsondoc.Walker{}, Body: f.body}
 	default:
@@ -120,22 +140,20 @@ func (d *Decoder) openText(ctx context.Context, data []byte) model.Payload {
 	return model.Payload{Walker: rawText{}, Body: data}
 }
 
-// openWithFile prefers the schema that a record names. Failing that it uses the
-// user's file, on the whole record or else on what follows a prefix.
+// openWithFile tries the user's file on the whole record first, since a body can start like a prefix.
 func (d *Decoder) openWithFile(ctx context.Context, data []byte) model.Payload {
 	w := d.Overrides.Writer
 	whole := model.Payload{Schema: w.Schema, Walker: w.walker, Body: data}
-	if isGlue(data) && data[1] == 0 && !decodes(whole) {
-		whole.Body = data[glueHeaderBytes:]
-	}
 	f, framed := frameInPrefix(data, d.Overrides.IDBytes)
-	if !framed || decodes(whole) {
+	switch {
+	case !framed && !isGlue(data), decodes(whole):
+		return whole
+	case framed:
+		return d.openFrame(ctx, f)
+	default:
+		whole.Body, whole.Err = glueBody(data)
 		return whole
 	}
-	if named := d.openFrame(ctx, f); named.Schema != nil {
-		return named
-	}
-	return f.open(w)
 }
 
 func (d *Decoder) openUnframed(data []byte, format model.Format) model.Payload {
@@ -144,6 +162,8 @@ func (d *Decoder) openUnframed(data []byte, format model.Format) model.Payload {
 		return model.Payload{Err: shortFrame[min(len(data), len(shortFrame)-1)]}
 	case isGlue(data):
 		return model.Payload{Err: glueError(data)}
+	case !d.Overrides.Allows(model.FormatJSON):
+		return model.Payload{Err: errNoID}
 	case len(d.Subjects) == 1 && d.Subjects[0].Schema.Format == model.FormatJSONSchema && d.Subjects[0].walker != nil && startsLikeJSON(data):
 		// JSON describes itself, so the topic's schema cannot misread it.
 		return model.Payload{Schema: d.Subjects[0].Schema, Walker: d.Subjects[0].walker, Body: data}

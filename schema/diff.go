@@ -46,10 +46,23 @@ func Diff(older, newer *model.Schema) []Difference {
 	}
 	d := differ{format: newer.Format}
 	if older.Format != newer.Format {
-		d.list = []Difference{{Sign: "~", Old: string(older.Format), New: string(newer.Format), Note: "another format", BreaksBackward: true, BreaksForward: true}}
+		return []Difference{{Path: model.ValueRoot, Sign: "~", Old: string(older.Format), New: string(newer.Format), Note: "another format", BreaksBackward: true, BreaksForward: true}}
 	}
-	d.compare(model.ValueRoot, older.Root, newer.Root)
+	switch olds, news := roots(older), roots(newer); {
+	case len(olds) == 1 && len(news) == 1:
+		d.compare(model.ValueRoot, olds[0], news[0])
+	default:
+		d.compareMessages(olds, news)
+	}
 	return d.list
+}
+
+// roots are the types that records may have: any of a Protobuf file's messages.
+func roots(s *model.Schema) []*model.Field {
+	if len(s.Messages) > 0 {
+		return s.Messages
+	}
+	return []*model.Field{s.Root}
 }
 
 // Summarize counts the changes and gives their verdict.
@@ -114,19 +127,48 @@ type differ struct {
 	list   []Difference
 }
 
+// compareMessages pairs the messages of two Protobuf files by name.
+func (d *differ) compareMessages(older, newer []*model.Field) {
+	for _, message := range newer {
+		path := model.ValueRoot.Branch(message.ShortName())
+		if old := findType(older, message.TypeName); old != nil {
+			d.compareChildren(path, old, message)
+		} else {
+			d.list = append(d.list, Difference{Path: path, Sign: "+", New: message.Label(), Note: "a message"})
+		}
+	}
+	for _, message := range older {
+		if findType(newer, message.TypeName) == nil {
+			path := model.ValueRoot.Branch(message.ShortName())
+			d.list = append(d.list, Difference{Path: path, Sign: "-", Old: message.Label(), Note: "a message", BreaksBackward: true})
+		}
+	}
+}
+
+// findType looks at every depth, since a message is no longer a root once a field uses it.
+func findType(fields []*model.Field, name string) *model.Field {
+	for _, f := range fields {
+		if f.TypeName == name && !f.Recursive && !f.Cut {
+			return f
+		}
+		if found := findType(f.Children, name); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
 func (d *differ) compare(path model.Path, older, newer *model.Field) {
 	diff := Difference{Path: path, Sign: "=", Old: Declaration(older), New: Declaration(newer)}
 	if d.judge(&diff, older, newer); diff.Note != "" || diff.Old != diff.New {
 		diff.Sign = "~"
 	}
-	if newer.Name != "" || path == model.ValueRoot && diff.Sign == "~" {
+	if newer.Name != "" || diff.Sign == "~" && (path == model.ValueRoot || len(d.list) == 0) {
 		d.list = append(d.list, diff)
 	} else if diff.Sign == "~" { // an item or a map's value speaks through its holder
-		if holder := len(d.list) - 1; holder >= 0 {
-			h := &d.list[holder]
-			h.Sign, h.Note = "~", cmp.Or(h.Note, diff.Note)
-			h.BreaksBackward, h.BreaksForward = h.BreaksBackward || diff.BreaksBackward, h.BreaksForward || diff.BreaksForward
-		}
+		h := &d.list[len(d.list)-1]
+		h.Sign, h.Note = "~", cmp.Or(h.Note, diff.Note)
+		h.BreaksBackward, h.BreaksForward = h.BreaksBackward || diff.BreaksBackward, h.BreaksForward || diff.BreaksForward
 	}
 	if older.Kind == newer.Kind && !newer.Kind.IsScalar() && newer.Kind != model.KindAny && !older.Recursive && !newer.Recursive && !older.Cut && !newer.Cut {
 		d.compareChildren(path, older, newer)
@@ -140,11 +182,11 @@ func (d *differ) compareChildren(path model.Path, older, newer *model.Field) {
 			d.compare(newer.ChildPath(path, child), gone[i], child)
 			gone = slices.Delete(gone, i, i+1)
 		} else {
-			d.list = append(d.list, d.oneSided(newer, path, child, "+"))
+			d.list = append(d.list, d.oneSided(newer, older, path, child, "+"))
 		}
 	}
 	for _, child := range gone {
-		d.list = append(d.list, d.oneSided(older, path, child, "-"))
+		d.list = append(d.list, d.oneSided(older, newer, path, child, "-"))
 	}
 }
 

@@ -7,14 +7,14 @@ import (
 	"topiclens/model"
 )
 
-// oneSided judges a field that only one version has.
-func (d *differ) oneSided(parent *model.Field, path model.Path, f *model.Field, sign string) Difference {
+// oneSided judges a field that parent has, and other, its counterpart, lacks.
+func (d *differ) oneSided(parent, other *model.Field, path model.Path, f *model.Field, sign string) Difference {
 	diff := Difference{Path: parent.ChildPath(path, f), Sign: sign}
 	// needed: a reader that has the field fails without it. unknown: a reader that lacks it fails on it.
 	var needed, unknown bool
 	switch {
 	case parent.Kind == model.KindUnion:
-		unknown, diff.Note = true, "a branch"
+		unknown, diff.Note = !d.reads(other, f), "a branch"
 	case d.format == model.FormatAvro && f.Default != nil:
 		diff.Note = "has a default"
 	case d.format == model.FormatAvro:

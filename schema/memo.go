@@ -2,7 +2,6 @@ package schema
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 )
@@ -18,6 +17,8 @@ type answer[V any] struct {
 	value   V
 	err     error
 	expires time.Time
+	// abandoned is set if the caller that was loading left without an answer.
+	abandoned bool
 }
 
 // get returns the remembered answer, or calls load, which also says until when
@@ -26,13 +27,7 @@ func (m *memo[K, V]) get(ctx context.Context, key K, now func() time.Time, load 
 	for {
 		a, mine := m.claim(key, now())
 		if mine {
-			var lifetime time.Duration
-			a.value, lifetime, a.err = load()
-			a.expires = now().Add(lifetime)
-			if lifetime <= 0 || ctx.Err() != nil && a.err != nil {
-				m.forget(key)
-			}
-			close(a.done)
+			a.fill(ctx, now, load)
 			return a.value, a.err
 		}
 		select {
@@ -40,10 +35,20 @@ func (m *memo[K, V]) get(ctx context.Context, key K, now func() time.Time, load 
 			return *new(V), ctx.Err()
 		case <-a.done:
 		}
-		// The caller that was loading gave up; that says nothing about the answer.
-		if !errors.Is(a.err, context.Canceled) {
+		if !a.abandoned {
 			return a.value, a.err
 		}
+	}
+}
+
+// fill releases those who wait even if load panics.
+func (a *answer[V]) fill(ctx context.Context, now func() time.Time, load func() (V, time.Duration, error)) {
+	defer close(a.done)
+	a.abandoned = true
+	var lifetime time.Duration
+	a.value, lifetime, a.err = load()
+	if a.abandoned = a.err != nil && ctx.Err() != nil; !a.abandoned && lifetime > 0 {
+		a.expires = now().Add(lifetime)
 	}
 }
 

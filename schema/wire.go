@@ -3,7 +3,6 @@ package schema
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 
 	"topiclens/model"
 	"topiclens/schema/protobuf"
@@ -14,8 +13,6 @@ const (
 	magicID   = 0
 	magicGUID = 1
 	magicGlue = 3
-
-	glueHeaderBytes = 18
 )
 
 // The headers that carry a schema's id, by side.
@@ -119,10 +116,11 @@ func (f *frame) chooseMessage(w *Writer) (chosen *Writer, body []byte, err error
 	case err != nil:
 		return nil, nil, err
 	case name != nil:
-		if chosen, err = w.Message(string(name)); err != nil {
+		message, err := w.file.MessageNamed(string(name))
+		if err != nil {
 			return nil, nil, errNoSuchMessage
 		}
-		return chosen, body, nil
+		return w.writing(message), body, nil
 	case index != nil:
 		message, err := w.file.Message(index)
 		if err != nil {
@@ -141,13 +139,4 @@ func cutMessageName(body []byte) (name, rest []byte) {
 		return nil, body
 	}
 	return body[3 : 1+body[0]], body[1+body[0]:]
-}
-
-// isGlue reports whether data has Glue's header: its magic, no compression or zlib, and a UUID.
-func isGlue(data []byte) bool {
-	return len(data) >= glueHeaderBytes && data[0] == magicGlue && (data[1] == 0 || data[1] == 5)
-}
-
-func glueError(data []byte) error {
-	return fmt.Errorf("AWS Glue record of schema version %s, which is not decoded", formatUUID(data[2:glueHeaderBytes]))
 }

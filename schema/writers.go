@@ -69,6 +69,9 @@ func (w *writers) find(ctx context.Context, id schemaID) (*Writer, error) {
 	if found, ok := w.cached(id); ok {
 		return found.writer, found.err
 	}
+	if id.guid == [16]byte{} && (id.number <= 0 || id.number > math.MaxInt32) {
+		return nil, w.unknown(id) // no registry gives out such an id
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if found, ok := w.cached(id); ok {
@@ -97,9 +100,6 @@ func (w *writers) find(ctx context.Context, id schemaID) (*Writer, error) {
 
 func (w *writers) fetch(ctx context.Context, id schemaID) (*Writer, error) {
 	isGUID := id.guid != [16]byte{}
-	if !isGUID && (id.number <= 0 || id.number > math.MaxInt32) {
-		return nil, w.unknown(id)
-	}
 	id.context = w.scope
 	compiled, err := w.catalog.writer(ctx, id, nil)
 	switch {
@@ -117,8 +117,8 @@ func (w *writers) fetch(ctx context.Context, id schemaID) (*Writer, error) {
 			return subject, nil
 		}
 	}
-	// Without its subject a schema still decodes, so a failure here costs only a label.
-	placements, _ := w.catalog.placementsOf(ctx, w.scope, compiled.Schema.ID)
+	// Without its subject a schema still decodes, so a failure here is only a warning.
+	placements, err := w.catalog.placementsOf(ctx, w.scope, compiled.Schema.ID)
 	var best registry.Placement
 	if len(placements) > 0 {
 		best = slices.MinFunc(placements, func(a, b registry.Placement) int {
@@ -127,6 +127,9 @@ func (w *writers) fetch(ctx context.Context, id schemaID) (*Writer, error) {
 	}
 	placed := compiled.placed(compiled.Schema.ID, best.Subject, best.Version)
 	placed.Schema.Deleted = best.Deleted
+	if errors.Is(err, registry.ErrUnavailable) {
+		placed.Schema.Warnings = append(slices.Clip(placed.Schema.Warnings), "the subject of its schema is not known: "+err.Error())
+	}
 	return placed, nil
 }
 
@@ -180,12 +183,27 @@ func namesType(name string, schema *model.Schema) bool {
 }
 
 // Fault returns why schemas that records named could not be had, other than that they do not exist.
-func (d *Decoder) Fault() error {
-	var fault error
-	for _, found := range *d.writers.known.Load() {
-		if found.err != nil && !errors.Is(found.err, registry.ErrNotFound) && (fault == nil || found.err.Error() < fault.Error()) {
-			fault = found.err
+func (d *Decoder) Fault() error { return d.writers.failure(false) }
+
+// Miss describes one schema that records named and the registry does not have, if there is any.
+func (d *Decoder) Miss() error { return d.writers.failure(true) }
+
+// failure takes the first by its text, so that the same records give the same one.
+func (w *writers) failure(missing bool) (first error) {
+	for _, found := range *w.known.Load() {
+		if found.err != nil && errors.Is(found.err, registry.ErrNotFound) == missing && (first == nil || found.err.Error() < first.Error()) {
+			first = found.err
 		}
 	}
-	return fault
+	return first
+}
+
+// Knows reports whether a subject is the side's own, or holds a schema that its records named.
+func (d *Decoder) Knows(subject string) bool {
+	for _, found := range *d.writers.known.Load() {
+		if found.writer != nil && found.writer.Schema.Subject == subject {
+			return true
+		}
+	}
+	return false
 }

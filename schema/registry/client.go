@@ -160,6 +160,9 @@ func (c *Client) Compatibility(ctx context.Context, subject string) (string, err
 	if err != nil {
 		return "", err
 	}
+	if *level == "" {
+		return "", c.unavailable("its answer holds no compatibility level", "check that this is a Schema Registry's URL")
+	}
 	return level.String(), nil
 }
 

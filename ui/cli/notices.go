@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"topiclens/model"
 	"topiclens/schema"
+	"topiclens/schema/registry"
 )
 
 // trouble gathers what went wrong beside a result that is still worth printing.
@@ -27,8 +30,23 @@ func (t *trouble) noteSchemas(d *model.Dataset) {
 	if d.Value.Err == nil {
 		t.note(d.Key.Err, d.Topic.Name)
 	}
-	for _, warning := range d.Value.Warnings {
-		t.warnings.Add(warning, d.Topic.Name)
+	warnings := slices.Concat(d.Value.Warnings, d.Key.Warnings)
+	for i, warning := range warnings {
+		if slices.Index(warnings, warning) == i {
+			t.warnings.Add(warning, d.Topic.Name)
+		}
+	}
+}
+
+// noteRecord files a record that did not decode. That is how the record is, unless the registry failed.
+func (t *trouble) noteRecord(view *model.View) {
+	switch err := cmp.Or(view.Err, view.KeyErr); {
+	case errors.Is(view.Err, registry.ErrUnavailable):
+		t.failures.AddError(view.Err, "")
+	case errors.Is(view.KeyErr, registry.ErrUnavailable):
+		t.failures.AddError(view.KeyErr, "")
+	case err != nil:
+		t.warnings.Add("not decoded: "+err.Error(), view.Position.String())
 	}
 }
 

@@ -47,6 +47,8 @@ With --offset or --since it prints from there on, and -n takes the first few.`,
 			return usagef("--all prints every record, so it does not go with -n")
 		case f.follow && f.until != "":
 			return usagef("--follow does not go with --until")
+		case f.follow && flags.Changed("count") && (flags.Changed("offset") || f.since != ""):
+			return usagef("with --offset or --since, -n would leave a gap before what --follow prints; drop one of them")
 		}
 		window.Strategy, window.Offset, window.Size = model.Latest, f.offset, f.count
 		if flags.Changed("offset") || f.since != "" {
@@ -74,7 +76,7 @@ func (a *app) records(ctx context.Context, topic string, window model.Window, f 
 	t.noteSchemas(survey)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	p := &recordPrinter{out: bufio.NewWriterSize(a.Stdout, 64<<10), view: (*model.Opened).Build, stop: stop}
+	p := &recordPrinter{out: bufio.NewWriterSize(a.Stdout, 64<<10), view: (*model.Opened).Build, stop: stop, trouble: &t}
 	if !f.reveal {
 		p.view = lens.Masker(survey).View
 	}
@@ -119,6 +121,7 @@ type recordPrinter struct {
 	out     *bufio.Writer
 	view    func(*model.Opened) *model.View
 	stop    func(error)
+	trouble *trouble
 	line    []byte
 	printed int
 	masked  bool
@@ -126,6 +129,7 @@ type recordPrinter struct {
 
 func (p *recordPrinter) print(r *model.Opened) {
 	view := p.view(r)
+	p.trouble.noteRecord(view)
 	p.printed, p.masked = p.printed+1, p.masked || view.Masked
 	p.line = append(view.AppendJSON(p.line[:0]), '\n')
 	if _, err := p.out.Write(p.line); err != nil {

@@ -33,6 +33,9 @@ list its versions and compare two of them by field: the last two, unless told.`,
 			if len(args) == 0 && (f.from != 0 || f.to != 0) {
 				return usagef("--from and --to compare versions of a SUBJECT, and none is given")
 			}
+			if f.from < 0 || f.to < 0 {
+				return usagef("--from and --to take a version's number, from 1 on")
+			}
 			catalog, err := a.catalog(command.Context())
 			if err != nil {
 				return err
@@ -77,7 +80,8 @@ func subjectOf(s *model.Subject) subjectJSON {
 func (a *app) printSubjects(subjects ...subjectJSON) error {
 	var rows [][]string
 	for _, s := range subjects {
-		rows = append(rows, []string{s.Name, string(s.Format), text.Versions(s.Versions), strconv.Itoa(s.LatestID), s.Compatibility, mark(s.Deleted, "deleted")})
+		id := mark(s.LatestID != 0, strconv.Itoa(s.LatestID))
+		rows = append(rows, []string{s.Name, string(s.Format), text.Versions(s.Versions), id, s.Compatibility, mark(s.Deleted, "deleted")})
 	}
 	return printTable(a.Stdout, []string{"SUBJECT", "FORMAT", "VERSIONS", ">ID", "COMPATIBILITY", ""}, rows)
 }
@@ -126,11 +130,12 @@ func (a *app) showSubject(ctx context.Context, catalog *schema.Catalog, name str
 	t.note(s.Err, "")
 	out := subjectOf(s)
 	to := cmp.Or(f.to, s.Latest.Version)
-	from := cmp.Or(f.from, s.Versions[max(0, slices.Index(s.Versions, to)-1)])
+	at, _ := slices.BinarySearch(s.Versions, to)
+	from := cmp.Or(f.from, min(to, s.Versions[max(0, at-1)]))
 	var pair [2]*model.Schema
 	for i, version := range []int{from, to} {
 		w, err := catalog.Version(ctx, name, version)
-		if errors.Is(err, registry.ErrNotFound) || version < 0 {
+		if errors.Is(err, registry.ErrNotFound) {
 			return fmt.Errorf("subject %s has no version %d; it has %s", name, version, text.Versions(s.Versions))
 		} else if w == nil {
 			return err
