@@ -39,6 +39,9 @@ func (c *Client) Topics(ctx context.Context, names ...string) ([]model.Topic, er
 		}
 		topic := model.Topic{Name: *t.Topic, Err: topicError(t.ErrorCode, "DESCRIBE", *t.Topic)}
 		for _, p := range t.Partitions {
+			if p.ErrorCode == kerr.LeaderNotAvailable.Code {
+				p.Leader = -1
+			}
 			topic.Partitions = append(topic.Partitions, model.Partition{ID: p.Partition, Leader: p.Leader, Replicas: p.Replicas, InSync: p.ISR})
 		}
 		slices.SortFunc(topic.Partitions, func(a, b model.Partition) int { return cmp.Compare(a.ID, b.ID) })
@@ -112,6 +115,8 @@ func (c *Client) Sizes(ctx context.Context, topics []model.Topic) []model.Detail
 	for _, topic := range topics {
 		if size, whole := sizes.ofLeaders(topic); whole {
 			answers[topic.Name] = model.Known(size)
+		} else if slices.ContainsFunc(topic.Partitions, func(p model.Partition) bool { return p.Leader < 0 }) {
+			answers[topic.Name] = model.Detail[int64]{Err: ErrNoLeader}
 		}
 	}
 	return inOrder(topics, answers, failure)
@@ -149,7 +154,7 @@ func (s replicaSizes) ofLeaders(topic model.Topic) (total int64, whole bool) {
 		}
 		total += size
 	}
-	return total, true
+	return total, len(topic.Partitions) > 0
 }
 
 // inOrder lists the answers in the order of topics, with failure for those that have none.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -54,10 +55,14 @@ func New(config Config) (*Client, error) {
 	// Later versions of Fetch name topics by id, which not every broker gives out.
 	versions := kversion.Stable()
 	versions.SetMaxKeyVersion(kmsg.Fetch.Int16(), 12)
+	// Before version 4 of Metadata, asking about a missing topic can create it.
+	least := new(kversion.Versions)
+	least.SetMaxKeyVersion(kmsg.Metadata.Int16(), 4)
 	client, err := kgo.NewClient(append([]kgo.Opt{
 		kgo.SeedBrokers(seeds...),
 		kgo.ClientID("topiclens"),
 		kgo.MaxVersions(versions),
+		kgo.MinVersions(least),
 		kgo.DisableClientMetrics(),
 		kgo.DialTimeout(5 * time.Second),
 		kgo.RequestTimeoutOverhead(min(cmp.Or(config.Timeout, defaultTimeout), 15*time.Minute) + time.Second),
@@ -82,10 +87,10 @@ func New(config Config) (*Client, error) {
 // Seeds splits a bootstrap list. It drops a listener prefix such as
 // SASL_SSL://, which Kafka's own clients accept and ignore.
 func Seeds(bootstrap string) []string {
-	seeds := strings.FieldsFunc(bootstrap, func(r rune) bool { return r == ',' || r == ' ' })
+	seeds := strings.FieldsFunc(bootstrap, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	for i, seed := range seeds {
 		if _, address, found := strings.Cut(seed, "://"); found {
-			seeds[i] = address
+			seeds[i] = strings.TrimRight(address, "/")
 		}
 	}
 	return seeds

@@ -57,6 +57,8 @@ var (
 	ErrNoLeader = errors.New("no leader")
 	// ErrNoTopic marks a topic that does not exist.
 	ErrNoTopic = errors.New("no such topic")
+	// ErrUnsupported marks a request that the broker is too old for, or that a service does not offer.
+	ErrUnsupported = errors.New("the broker does not support this request")
 	// ErrUnreachable marks a failure to reach or hear from the brokers.
 	ErrUnreachable = errors.New("cannot reach Kafka")
 )

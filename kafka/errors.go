@@ -53,6 +53,13 @@ func (c *Client) explain(err error) error {
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
 		return refused(refusal)
 	}
+	// franz-go tells these two only in their text.
+	if strings.Contains(err.Error(), "below the user defined min") {
+		return fmt.Errorf("%w at %s; topiclens needs Kafka 0.11 or later", ErrUnsupported, c.bootstrap)
+	}
+	if strings.Contains(err.Error(), "broker is too old") {
+		return ErrUnsupported
+	}
 	address := c.bootstrap
 	cause, remedy := c.connectionCause(err)
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && op.Addr != nil {
@@ -117,11 +124,11 @@ func (c *Client) connectionCause(err error) (cause, remedy string) {
 	case errors.As(err, &notTLS):
 		return "it does not speak TLS", "check security.protocol and the port"
 	case errors.As(err, &dns):
-		return "cannot resolve host " + dns.Name, c.checkAddress(dns.Name)
+		return "cannot resolve host " + dns.Name, c.checkAddress(func(host, _ string) bool { return host == dns.Name })
 	case errors.As(err, &op) && op.Op == "remote error":
 		return "it refused the TLS handshake (" + op.Err.Error() + ")", "check the client certificate in ssl.certificate.location or ssl.keystore.location"
 	case errors.As(err, &op) && op.Op == "dial" && op.Addr != nil:
-		return innermost(op).Error(), c.checkAddress(portOf(op.Addr.String()))
+		return innermost(op).Error(), c.checkAddress(func(_, port string) bool { return strings.HasSuffix(op.Addr.String(), ":"+port) })
 	case isTimeout(err):
 		return "no answer in time", "check the address, the network and security.protocol"
 	case isHangUp(err), op != nil:
@@ -173,14 +180,18 @@ func (c *Client) explainFor(err error, permission, topic string) error {
 }
 
 // checkAddress tells a wrong bootstrap address from a wrong one that the cluster handed out.
-func (c *Client) checkAddress(part string) string {
-	if strings.Contains(c.bootstrap, part) || !strings.Contains(c.bootstrap, ":") && part == ":9092" {
-		return "check the address and that the broker is running"
+func (c *Client) checkAddress(failed func(host, port string) bool) string {
+	for _, seed := range Seeds(c.bootstrap) {
+		host, port, err := net.SplitHostPort(seed)
+		if err != nil {
+			host, port = seed, "9092"
+		}
+		if failed(host, port) {
+			return "check the address and that the broker is running"
+		}
 	}
 	return "the cluster advertises this address, so check that broker and its advertised.listeners"
 }
-
-func portOf(address string) string { return address[max(0, strings.LastIndexByte(address, ':')):] }
 
 func innermost(err error) error {
 	for errors.Unwrap(err) != nil {

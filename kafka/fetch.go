@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -161,9 +162,24 @@ func (c *Client) decode(want Want, answer *kmsg.FetchResponseTopicPartition) Bat
 		batch.Next = tooLarge.NextOffset
 		batch.Err = fmt.Errorf("skipped a batch that inflates past %d MiB", MaxBatchBytes>>20)
 	} else if fetched.Err != nil && !inflater.spent {
+		batch.Next = pastBatch(answer.RecordBatches, next)
 		batch.Err = fmt.Errorf("damaged batch at offset %d: %w", next, fetched.Err)
 	}
 	return batch
+}
+
+// pastBatch is the offset after the batch that holds offset, going by the
+// batches' headers alone. It is offset itself if they do not say.
+func pastBatch(batches []byte, offset int64) int64 {
+	const lengthAt, lengthEnd, magicAt, lastDeltaAt, headerSize = 8, 12, 16, 23, 61
+	for len(batches) >= headerSize && batches[magicAt] == 2 {
+		last := int64(binary.BigEndian.Uint64(batches)) + int64(int32(binary.BigEndian.Uint32(batches[lastDeltaAt:])))
+		if last >= offset {
+			return max(offset, last+1)
+		}
+		batches = batches[min(int64(len(batches)), lengthEnd+int64(binary.BigEndian.Uint32(batches[lengthAt:]))):]
+	}
+	return offset
 }
 
 // budgeted stops decompressing once it has given inflateBudget bytes.

@@ -25,7 +25,9 @@ func (c *Client) Groups(ctx context.Context) ([]model.Group, error) {
 		err = partial.Errs[0].Err
 	}
 	// Kafka Connect and registries keep groups of their own, which read nothing.
-	consumers := slices.DeleteFunc(listed.Sorted(), func(g kadm.ListedGroup) bool { return g.ProtocolType != "" && g.ProtocolType != "consumer" })
+	consumers := slices.DeleteFunc(listed.Sorted(), func(g kadm.ListedGroup) bool {
+		return !slices.Contains([]string{"", "consumer", "streams"}, g.ProtocolType)
+	})
 	groups := make([]model.Group, 0, len(consumers))
 	for chunk := range slices.Chunk(consumers, groupChunk) {
 		groups = append(groups, c.describeGroups(ctx, admin, chunk)...)
@@ -59,6 +61,7 @@ func (c *Client) describeGroups(ctx context.Context, admin *kadm.Client, listed 
 		case err != nil:
 			g.Err = c.explain(err)
 		case l.State == "Empty":
+		case l.ProtocolType == "streams": // has a protocol of its own, so only its offsets are read
 		case l.GroupType == "consumer":
 			modern = append(modern, l.Group)
 		default:

@@ -12,7 +12,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"topiclens/kafka"
 	"topiclens/kafka/demo"
+	"topiclens/model"
 	"topiclens/model/recipe"
 )
 
@@ -24,13 +26,18 @@ var Now = time.Date(2026, time.March, 2, 15, 0, 0, 0, time.UTC)
 type Estate struct {
 	*demo.Estate
 	ctx context.Context
+	// network is nil for the demo.
+	network *network
 }
 
 // New starts an empty estate with one broker, unless the options say otherwise.
 func New(t testing.TB, options ...kfake.Opt) *Estate {
 	t.Helper()
-	estate, err := demo.NewEstate(append([]kfake.Opt{kfake.NumBrokers(1)}, options...)...)
-	return adopt(t, estate, err)
+	wires := &network{}
+	estate, err := demo.NewEstate(append([]kfake.Opt{kfake.NumBrokers(1), kfake.ListenFn(wires.listen)}, options...)...)
+	e := adopt(t, estate, err)
+	e.network = wires
+	return e
 }
 
 // Demo starts the demo, without traffic.
@@ -51,12 +58,34 @@ func adopt(t testing.TB, estate *demo.Estate, err error) *Estate {
 		}
 		estate.Close()
 	})
-	return &Estate{estate, t.Context()}
+	return &Estate{Estate: estate, ctx: t.Context()}
 }
 
 // Connection is how a recipe would name the estate.
 func (e *Estate) Connection() recipe.Connection {
 	return recipe.Connection{Bootstrap: e.Bootstrap(), SchemaRegistryURL: e.Registry.URL()}
+}
+
+// Dial makes a client of a cluster, for as long as the test runs.
+func Dial(t testing.TB, bootstrap string) *kafka.Client {
+	t.Helper()
+	client, err := kafka.New(kafka.Config{Bootstrap: bootstrap})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(client.Close)
+	return client
+}
+
+// Describe returns a topic with its spans.
+func Describe(t testing.TB, cluster kafka.Cluster, name string) model.Topic {
+	t.Helper()
+	topics, err := cluster.Topics(t.Context(), name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	topics[0].Spans = cluster.Spans(t.Context(), topics)[0]
+	return topics[0]
 }
 
 // Send writes values, each a string, a []byte or nil for a tombstone, to a partition.

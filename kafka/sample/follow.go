@@ -3,6 +3,7 @@ package sample
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ const (
 type Status struct {
 	// Topic has the spans that the poll saw.
 	Topic model.Topic
-	// Err is why the poll read nothing, and Retry how long until the next.
+	// Err is why the poll missed some partition or batch, or all, and Retry how long until the next.
 	Err   error
 	Retry time.Duration
 }
@@ -32,9 +33,12 @@ type Status struct {
 // the context ends. It outlives outages, and tells report about every poll.
 func Follow(ctx context.Context, cluster kafka.Cluster, request Request, emit func([]model.Record), report func(Status)) {
 	f := &follower{cluster: cluster, request: request, emit: emit, next: map[int32]int64{}}
+	for _, p := range request.Topic.Partitions {
+		f.next[p.ID] = -1
+	}
 	for _, span := range request.Topic.Spans.Value {
-		if f.next[span.Partition] = span.End; span.Err != nil {
-			f.next[span.Partition] = -1
+		if span.Err == nil {
+			f.next[span.Partition] = span.End
 		}
 	}
 	status := Status{Retry: pollInterval}
@@ -81,10 +85,15 @@ func (f *follower) poll(ctx context.Context, describe bool) error {
 	}
 	topic.Spans = spans
 
+	var failure error
 	window := f.request.Window
 	r := &reader{cluster: f.cluster, topic: *topic, keep: withinTimes(window, f.request.Keep)}
 	for _, span := range spans.Value {
-		if span.Err != nil || len(window.Partitions) > 0 && !slices.Contains(window.Partitions, span.Partition) {
+		if len(window.Partitions) > 0 && !slices.Contains(window.Partitions, span.Partition) {
+			continue
+		}
+		if span.Err != nil {
+			failure = cmp.Or(failure, fmt.Errorf("partition %d not read: %w", span.Partition, span.Err))
 			continue
 		}
 		next := f.next[span.Partition]
@@ -99,10 +108,9 @@ func (f *follower) poll(ctx context.Context, describe bool) error {
 			f.emit(records)
 		}
 	})
-	var failure error
 	for _, p := range r.partitions {
 		f.next[p.Partition] = min(p.cursors[0].next, p.End)
 		failure = cmp.Or(failure, p.Err)
 	}
-	return failure
+	return cmp.Or(failure, r.skipped)
 }

@@ -114,7 +114,7 @@ func (r *reader) result(spans []model.Span) Result {
 	var failure error
 	for i, p := range r.partitions {
 		taken += p.taken
-		if spans[i].Err = p.Err; p.Err != nil {
+		if spans[i] = p.Span; p.Err != nil {
 			if failure = p.Err; errors.Is(failure, kafka.ErrUnreachable) {
 				result.Outage = failure
 			}

@@ -80,12 +80,19 @@ func (r *reader) scan(ctx context.Context, take func(*partition, []model.Record)
 		if len(round) == 0 {
 			return
 		}
+		// Only the first partition of a request is sure of a batch, so the starved go first next time.
+		var starved, served []*partition
 		for i, batch := range r.cluster.Fetch(ctx, r.topic.Name, wants) {
 			if batch.Err == nil || ctx.Err() == nil {
 				r.apply(ctx, round[i], wants[i].Offset, batch, take)
 			}
+			if batch.Starved {
+				starved = append(starved, round[i])
+			} else {
+				served = append(served, round[i])
+			}
 		}
-		queue = append(queue, round...)
+		queue = slices.Concat(starved, queue, served)
 	}
 }
 
@@ -153,7 +160,7 @@ func (r *reader) relocate(ctx context.Context, p *partition, lost int64) {
 	}
 	resume := p.End
 	if lost < now.Start {
-		resume, p.Start = now.Start, now.Start
+		resume, p.Start = now.Start, min(now.Start, p.End)
 	}
 	for _, c := range p.cursors {
 		if c.next >= lost {

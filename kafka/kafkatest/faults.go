@@ -1,0 +1,79 @@
+package kafkatest
+
+import (
+	"net"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Refuse answers every request of one kind about a topic, or about anything if
+// topic is empty, with an error. With partitions, only those are refused.
+func (e *Estate) Refuse(key kmsg.Key, err *kerr.Error, topic string, partitions ...int32) (undo func()) {
+	fault := kfake.Fault{Keys: []kmsg.Key{key}, Err: err, Topic: topic, Partitions: partitions, Count: -1}
+	if key == kmsg.DescribeConfigs {
+		fault.Topic, fault.Resource = "", topic
+	}
+	return e.Cluster.Fault(fault).Remove
+}
+
+// LoseLeader leaves a partition without a leader.
+func (e *Estate) LoseLeader(topic string, partition int32) (undo func()) {
+	return e.Refuse(kmsg.Metadata, kerr.LeaderNotAvailable, topic, partition)
+}
+
+// Outage makes the brokers of an estate from [New] hang up on everyone. They
+// keep their ports, which another test could otherwise be given.
+func (e *Estate) Outage() (end func()) {
+	e.network.set(true)
+	return func() { e.network.set(false) }
+}
+
+// network stands between the brokers and their clients.
+type network struct {
+	mu    sync.Mutex
+	down  bool
+	conns []net.Conn
+}
+
+func (n *network) set(down bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.down = down; down {
+		for _, conn := range n.conns {
+			_ = conn.Close()
+		}
+		n.conns = nil
+	}
+}
+
+func (n *network) admit(conn net.Conn) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.down {
+		n.conns = append(n.conns, conn)
+	}
+	return !n.down
+}
+
+func (n *network) listen(kind, address string) (net.Listener, error) {
+	inner, err := net.Listen(kind, address) //nolint:noctx // kfake passes no context
+	return listener{inner, n}, err
+}
+
+type listener struct {
+	net.Listener
+	network *network
+}
+
+func (l listener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil || l.network.admit(conn) {
+			return conn, err
+		}
+		_ = conn.Close()
+	}
+}
