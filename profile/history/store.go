@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"syscall"
 	"time"
@@ -132,8 +133,10 @@ func checkVersion(meta *bolt.Bucket) error {
 }
 
 func (s Store) open(readOnly bool, use func(*bolt.DB) error) (err error) {
+	// bbolt panics on a damaged page, and reads a file that was cut short through a mapping past its end.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if cause := recover(); cause != nil { // bbolt panics on a damaged page
+		if cause := recover(); cause != nil {
 			err = errors.New("it is damaged")
 		}
 		if err != nil {

@@ -3,12 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"topiclens/kafka"
 	"topiclens/profile"
 	"topiclens/ui/config"
 	"topiclens/ui/text"
@@ -36,6 +39,9 @@ saved so, and read from the environment each time.`,
 			cluster, err := a.describedCluster(args, colour)
 			if err == nil {
 				err = a.saveCluster(command.Context(), cluster, !untested)
+			}
+			if errors.Is(err, kafka.ErrUnreachable) {
+				return fmt.Errorf("%w\nNothing was saved; --no-test saves without connecting", err)
 			}
 			if err == nil {
 				a.say("saved %s in %s", cluster.Name, a.clusters().Path)
