@@ -38,15 +38,23 @@ type Commit struct {
 	Reader string `json:"reader,omitempty"`
 	// Oldest is the time of the first record still to read, where that was looked up.
 	Oldest time.Time `json:"oldestUnread,omitzero"`
+	// Err is why End is not known, unless the partition is simply gone.
+	Err error `json:"-"`
 }
 
 // Measure sets the commit against its partition's offsets.
-func (c *Commit) Measure(spans []Span) {
-	c.End, c.Lag, c.Lost = -1, -1, 0
-	if i := slices.IndexFunc(spans, func(s Span) bool { return s.Partition == c.Partition && s.Err == nil }); i >= 0 {
-		if c.End = spans[i].End; c.Offset >= 0 {
-			c.Lag, c.Lost = max(0, c.End-c.Offset), max(0, spans[i].Start-c.Offset)
-		}
+func (c *Commit) Measure(spans Detail[[]Span]) {
+	c.End, c.Lag, c.Lost, c.Err = -1, -1, 0, spans.Err
+	i := slices.IndexFunc(spans.Value, func(s Span) bool { return s.Partition == c.Partition })
+	if i < 0 {
+		return
+	}
+	span := spans.Value[i]
+	if c.Err = span.Err; c.Err != nil {
+		return
+	}
+	if c.End = span.End; c.Offset >= 0 {
+		c.Lag, c.Lost = max(0, c.End-c.Offset), max(0, span.Start-c.Offset)
 	}
 }
 

@@ -2,6 +2,7 @@ package model
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -10,7 +11,9 @@ import (
 // returns "" when none is close.
 func Nearest(name string, candidates []string) string {
 	name = strings.ToLower(name)
-	best, least := "", len(name)/2+2
+	// Something of the name must be left after the edits.
+	length := utf8.RuneCountInString(name)
+	best, least := "", min(length/2+2, max(length, 2))
 	for _, candidate := range candidates {
 		lower := strings.ToLower(candidate)
 		distance := levenshtein.ComputeDistance(name, lower)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"topiclens/kafka"
 	"topiclens/model"
 	"topiclens/schema/registry"
 )
@@ -181,6 +182,10 @@ func (b *Board) list(ctx context.Context) time.Duration {
 		}
 		b.state.Topics, b.state.Listed = entries, true
 	})
+	// A survey can meet an outage too short for the heartbeat to see.
+	b.outdate(func(e *Entry) bool {
+		return mayPass(e.Err) || e.Profile != nil && e.Profile.Sample.Outage != nil
+	})
 	b.survey.raise()
 	for chunk := range slices.Chunk(topics, 4*describeChunk) {
 		b.describe(ctx, chunk, Spans|Sizes)
@@ -236,6 +241,9 @@ func (b *Board) beat(ctx context.Context) time.Duration {
 	topics, err := b.engine.cluster.Topics(short, names...)
 	if retry := b.noteHealth(ctx, err); err != nil {
 		return retry
+	}
+	if slices.ContainsFunc(topics, func(t model.Topic) bool { return errors.Is(t.Err, kafka.ErrNoTopic) }) {
+		b.relist.raise()
 	}
 	b.describe(short, topics, Spans)
 	b.checkRegistry(ctx)

@@ -152,7 +152,7 @@ func (b *Board) store(name string, depth int64, d *model.Dataset, err error) {
 		delete(b.surveying, name)
 		b.change(name, func(e *Entry) {
 			// What an outage spoiled does not replace what came before it.
-			spoiled := d == nil || e.Profile != nil && (err != nil || d.Value.Err != nil && e.Value.Err == nil)
+			spoiled := d == nil || e.Profile != nil && (err != nil || d.Profile.Sample.Outage != nil || d.Value.Err != nil && e.Value.Err == nil)
 			if e.Depth, e.Err = depth, err; !spoiled {
 				e.Key, e.Value, e.Gaps, e.Profile = d.Key, d.Value, d.Gaps, d.Profile
 			}

@@ -98,7 +98,7 @@ func (b *browse) attempt(ctx context.Context) error {
 			b.update(func() { b.state.note(status.Err, b.engine.options.Now(), status.Retry) })
 		})
 	}
-	for lens.lostRegistry() && rest(ctx, lastRetry) {
+	for wait := firstRetry; lens.lostRegistry() && rest(ctx, wait); wait = nextRetry(wait) {
 		if b.engine.catalog.Ping(ctx) == nil {
 			return errStartOver
 		}

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"topiclens/kafka"
@@ -17,7 +18,7 @@ func (e *Engine) Groups(ctx context.Context) ([]model.Group, error) {
 	}
 	slices.Sort(names)
 	// The ends are read after the commits, so that no commit is beyond its end.
-	spans := map[string][]model.Span{}
+	spans := map[string]model.Detail[[]model.Span]{}
 	for chunk := range slices.Chunk(slices.Compact(names), 4*describeChunk) {
 		topics, listErr := e.cluster.Topics(ctx, chunk...)
 		if err == nil {
@@ -25,13 +26,15 @@ func (e *Engine) Groups(ctx context.Context) ([]model.Group, error) {
 		}
 		e.Describe(ctx, topics, Spans)
 		for i := range topics {
-			spans[topics[i].Name] = topics[i].Spans.Value
+			spans[topics[i].Name] = topics[i].Spans
 		}
 	}
 	for i := range groups {
 		for j := range groups[i].Commits {
 			commit := &groups[i].Commits[j]
-			commit.Measure(spans[commit.Topic])
+			if commit.Measure(spans[commit.Topic]); errors.Is(commit.Err, kafka.ErrNoTopic) {
+				commit.Err = nil // commits outlive their topic
+			}
 		}
 	}
 	return groups, err

@@ -30,7 +30,10 @@ func (e *Engine) Watch(ctx context.Context, topic string, window model.Window) *
 	feed := newFeed[Live]()
 	go feed.publishOn(ctx, w.dirty, func() *Live { return w.snapshot(ctx) })
 	go persist(ctx, w.attempt, func(err error, retry time.Duration) {
-		w.update(func() { w.state.note(err, e.options.Now(), retry) })
+		w.update(func() {
+			w.state.Sampling = w.state.Sampling && retry > 0
+			w.state.note(err, e.options.Now(), retry)
+		})
 	})
 	return feed
 }
@@ -50,7 +53,7 @@ func persist(ctx context.Context, attempt func(context.Context) error, report fu
 			return
 		case errors.Is(err, errStartOver):
 			continue
-		case errors.Is(err, kafka.ErrUnreachable), errors.Is(err, kafka.ErrNoLeader):
+		case mayPass(err):
 			wait = nextRetry(wait)
 		default:
 			wait = 0
@@ -59,6 +62,10 @@ func persist(ctx context.Context, attempt func(context.Context) error, report fu
 			return
 		}
 	}
+}
+
+func mayPass(err error) bool {
+	return errors.Is(err, kafka.ErrUnreachable) || errors.Is(err, kafka.ErrNoLeader)
 }
 
 type watch struct {
@@ -113,10 +120,12 @@ func (w *watch) attempt(ctx context.Context) error {
 	}
 
 	var rate rateMeter
+	shown := g.count
 	return lens.follow(ctx, w.window, func(records []model.Record) { g.dispatch(ctx, records) }, func(status sample.Status) {
 		g.drain(ctx)
 		g.update(func() { g.topic = status.Topic })
-		now, grew := w.engine.options.Now(), len(rate.counts) > 0 && g.count > rate.counts[len(rate.counts)-1]
+		now, grew := w.engine.options.Now(), g.count > shown
+		shown = g.count
 		perSecond := rate.observe(now, g.count)
 		w.update(func() {
 			w.stale, w.state.Rate = w.stale || grew, perSecond

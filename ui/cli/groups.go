@@ -67,6 +67,9 @@ func (a *app) listGroups(ctx context.Context, name, topic string, t *trouble) ([
 		if t.note(g.Err, g.Name); name != "" {
 			g.Commits = engine.Aged(ctx, g.Commits)
 		}
+		for _, c := range g.Commits {
+			t.note(c.Err, c.Topic)
+		}
 		groups = append(groups, g)
 	}
 	if near := model.Nearest(name, names); name != "" && !slices.Contains(names, name) {
