@@ -19,13 +19,15 @@ const (
 	TraitNearCard
 	TraitNumber
 	TraitTime
+	// TraitPersonalKey is a map's key, such as "password", that names personal data.
+	TraitPersonalKey
 	traitEnd
 
 	PersonalTraits = TraitNearCard - 1
 )
 
 // TraitCounts counts values by trait.
-type TraitCounts [10]int64
+type TraitCounts [11]int64
 
 // Add counts n values that have the traits.
 func (c *TraitCounts) Add(traits Traits, n int64) {

@@ -11,14 +11,18 @@ var fileSuffixes = []string{"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "c
 
 func hasEmail(text []byte) bool {
 	for i, b := range text {
+		start := i + 1
+		if b == '%' && bytes.HasPrefix(text[start:], []byte("40")) {
+			b, start = '@', start+2
+		}
 		if local := byteAt(text, i-1); b != '@' || !isWord(local) && local < 0x80 && local != '_' && local != '-' {
 			continue
 		}
-		end := i + 1
+		end := start
 		for end < len(text) && (isWord(text[end]) || text[end] == '.' || text[end] == '-' || text[end] >= 0x80) {
 			end++
 		}
-		if isDomain(bytes.TrimRight(text[i+1:end], ".-")) {
+		if isDomain(bytes.TrimRight(text[start:end], ".-")) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@
 package finding
 
 import (
+	"math"
 	"strconv"
 
 	"topiclens/model"
@@ -28,7 +29,7 @@ var classes = func() (table [256]uint8) {
 			table[b] = digit
 		case b|0x20 >= 'a' && b|0x20 <= 'z':
 			table[b] = letter
-		case b == '@':
+		case b == '@', b == '%': // a URL writes %40
 			table[b] = at
 		case b == '.':
 			table[b] = dot
@@ -54,20 +55,49 @@ func byteAt(text []byte, i int) byte {
 
 // Classify says what a value looks like, or holds somewhere inside it.
 func Classify(v *model.Value) model.Traits {
-	const leastOf13Digits = 1e12
-	switch {
-	case v.Kind == model.KindString:
+	switch v.Kind {
+	case model.KindString:
 		return classifyText(v.Bytes)
-	case v.Kind == model.KindBytes:
+	case model.KindBytes:
 		return classifyText(v.Bytes) & model.PersonalTraits
-	case (v.Kind == model.KindInt || v.Kind == model.KindDecimal) && v.Scale == 0 && v.Int >= leastOf13Digits:
-		var room [20]byte
-		if isCard(strconv.AppendInt(room[:0], v.Int, 10)) {
-			return model.TraitCard
+	case model.KindInt, model.KindDecimal:
+		// A card that went through a data frame is written 4111111111111111.0.
+		if v.Int >= leastOf13Digits && v.Scale <= 6 && v.Int%model.Pow10(v.Scale) == 0 {
+			return classifyInteger(v.Int / model.Pow10(v.Scale))
 		}
-		return model.TraitNearCard
-	default:
+	case model.KindFloat:
+		if f := math.Float64frombits(uint64(v.Int)); f >= leastOf13Digits && f < 1<<53 && f == math.Trunc(f) {
+			return classifyInteger(int64(f))
+		}
+	}
+	return 0
+}
+
+const leastOf13Digits = 1e12
+
+func classifyInteger(n int64) model.Traits {
+	var room [20]byte
+	switch {
+	case n < leastOf13Digits:
 		return 0
+	case n >= 4*leastOf13Digits && isCard(strconv.AppendInt(room[:0], n, 10)): // below that lie timestamps, and no card
+		return model.TraitCard
+	default:
+		return model.TraitNearCard
+	}
+}
+
+// ClassifyKey says whether a map's key names personal data that its value would not give away.
+func ClassifyKey(key []byte) model.Traits {
+	const longestName = 64
+	if len(key) > longestName || IsData(key) {
+		return 0
+	}
+	switch byName(string(key), model.KindString) {
+	case "", looksEmail, looksIBAN, looksIP:
+		return 0
+	default:
+		return model.TraitPersonalKey
 	}
 }
 

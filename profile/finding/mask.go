@@ -132,7 +132,8 @@ func (w *masking) descend(at spot, path model.Path, name string) spot {
 
 func (w *masking) isPersonal(v *model.Value, at spot) bool {
 	known := w.fields[at.path]
-	if v.Kind == model.KindNull || known.excused == model.PersonalTraits || w.policy.ignores(w.topic, at.path) {
+	// Of two record types that share a path, the one in which it is personal decides.
+	if v.Kind == model.KindNull || !known.personal && (known.excused == model.PersonalTraits || w.policy.ignores(w.topic, at.path)) {
 		return false
 	}
 	return at.tagged || known.personal || Classify(v)&model.PersonalTraits&^known.excused != 0 || byName(at.name, v.Kind) != ""

@@ -2,6 +2,7 @@ package finding
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -37,7 +38,8 @@ func (v *Verdicts) Of(id model.FindingID) model.Verdict {
 
 func (p Policy) ignores(topic string, path model.Path) bool {
 	return slices.ContainsFunc(p.Ignore, func(entry string) bool {
-		return path.Within(model.Path(strings.TrimPrefix(entry, topic+":"))) && entry != "" && entry != topic+":"
+		entry = strings.TrimPrefix(entry, topic+":")
+		return entry == path.String() || entry != "" && path.Within(model.Path(entry))
 	})
 }
 
@@ -90,6 +92,9 @@ func (p Policy) personal(profile *model.Profile, f *model.FieldProfile) (model.F
 	if found.Summary != "" {
 		evidence = append(evidence, "name")
 	}
+	if isUnderPersonalKey(profile, f) {
+		evidence = append(evidence, "the names of its keys")
+	}
 	if f.Values != nil {
 		found.Of = f.Values.Count
 		if seen, matched := byValues(f, name); matched > 0 {
@@ -98,6 +103,21 @@ func (p Policy) personal(profile *model.Profile, f *model.FieldProfile) (model.F
 	}
 	found.Summary, found.Evidence = cmp.Or(found.Summary, looksTagged), strings.Join(evidence, " and ")
 	return found, len(evidence) > 0
+}
+
+// isUnderPersonalKey reports whether the field is text in a map that has a key such as "password".
+func isUnderPersonalKey(profile *model.Profile, f *model.FieldProfile) bool {
+	if f.Kinds[model.KindString]+f.Kinds[model.KindBytes] == 0 {
+		return false
+	}
+	for f.Role == model.RoleBranch || f.Role == model.RoleItems {
+		f = &profile.Fields[f.Parent]
+	}
+	if f.Role != model.RoleValues {
+		return false
+	}
+	keys := profile.Field(profile.Fields[f.Parent].Path.Keys())
+	return keys != nil && keys.Values != nil && keys.Values.Traits.Of(model.TraitPersonalKey) > 0
 }
 
 // inherit finds the name of the nearest member, and a tag on any field down from the root.
@@ -134,7 +154,7 @@ func byValues(f *model.FieldProfile, name string) (best sign, matched int64) {
 	for _, s := range signs {
 		n := counts.Of(s.traits)
 		switch {
-		case s.looks == looksCard && 2*n <= 3*counts.Of(model.TraitNearCard):
+		case s.looks == looksCard && isChance(n, counts.Of(model.TraitNearCard), f.Values.Distinct):
 			excuse(f, model.TraitCard) // ids, of which one in ten passes
 		case s.looks == looksIP && slices.Contains(words(name), "version"):
 			excuse(f, model.TraitIP)
@@ -144,4 +164,12 @@ func byValues(f *model.FieldProfile, name string) (best sign, matched int64) {
 		}
 	}
 	return best, matched
+}
+
+// isChance reports whether long numbers pass Luhn's check no more often than the
+// one in ten of ids. Repeats are no new evidence, so the margin goes by distinct values.
+func isChance(passed, failed, distinct int64) bool {
+	const chance, deviation, leastMargin, mostMargin = 0.1, 0.3, 0.05, 0.5
+	margin := 5 * deviation / math.Sqrt(float64(max(1, min(passed+failed, distinct))))
+	return failed > 0 && float64(passed) <= (chance+min(max(margin, leastMargin), mostMargin))*float64(passed+failed)
 }

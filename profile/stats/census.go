@@ -67,7 +67,11 @@ func (c *census) fail(cause string, count int64, positions ...model.Position) {
 	if c.failures == nil {
 		c.failures = map[string]*model.Failure{}
 	}
-	if c.failures[cause] == nil && len(c.failures) >= maxCauses {
+	named := len(c.failures)
+	if c.failures[model.OtherCauses] != nil {
+		named--
+	}
+	if c.failures[cause] == nil && named >= maxCauses {
 		cause = model.OtherCauses
 	}
 	if c.failures[cause] == nil {

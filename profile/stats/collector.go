@@ -66,7 +66,7 @@ type slot struct {
 
 // New makes an empty collector.
 func New(options Options) *Collector {
-	c := &Collector{options: options, headers: &column{role: model.RoleRoot}}
+	c := &Collector{options: options, budget: budget{samples: options.Samples}, headers: &column{role: model.RoleRoot}}
 	c.stage = stage{budget: &c.budget, maxDepth: max(options.Depth, DefaultDepth)}
 	for side, schemas := range options.Schemas {
 		for _, schema := range schemas {
@@ -162,12 +162,11 @@ func (c *Collector) commit(r *model.Record, ticket uint64) {
 			continue
 		}
 		traits := col.values.add(v, 1, &c.budget)
-		col.values.samples.limit = c.options.Samples
-		if own := mix(ticket + uint64(i)*golden); col.values.samples.wants(own) && (len(v.Bytes) > 0 || !v.Kind.IsText()) {
+		if own := mix(ticket + uint64(i)*golden); col.values.samples.wants(own, c.budget.samples) && (len(v.Bytes) > 0 || !v.Kind.IsText()) {
 			example := model.Example{Value: *v, Traits: traits}
 			example.Value.Bytes = bytes.Clone(c.budget.shorten(v))
 			example.Cut = len(example.Value.Bytes) < len(v.Bytes)
-			col.values.samples.put(sample{example, own, place{r.Millis, r.Position, i}})
+			col.values.samples.put(sample{example, own, place{r.Millis, r.Position, i}}, c.budget.samples)
 		}
 	}
 	for _, col := range c.stage.grown {

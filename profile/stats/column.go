@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"math"
 	"slices"
 
 	"topiclens/model"
@@ -98,7 +99,7 @@ func (c *column) declared() *model.Field {
 	return nil
 }
 
-// child finds or makes a child. Past MaxFields it makes no member or branch, and returns nil.
+// child finds or makes a child. Past MaxFields it makes none, and returns nil.
 func (c *column) child(role model.Role, name string, b *budget) *column {
 	var single **column
 	named, depth := &c.branches, c.depth
@@ -112,20 +113,20 @@ func (c *column) child(role model.Role, name string, b *budget) *column {
 	case model.RoleMember:
 		named, depth = &c.members, depth+1
 	}
-	if single != nil {
-		if *single == nil {
-			*single = &column{role: role, depth: depth}
-		}
+	if single != nil && *single != nil {
 		return *single
 	}
-	if found := named.byName[name]; found != nil {
+	if found := named.byName[name]; single == nil && found != nil {
 		return found
 	}
 	if b.columns >= MaxFields {
 		c.caps |= capFields
 		return nil
 	}
-	b.columns++
+	if b.columns++; single != nil {
+		*single = &column{role: role, depth: depth}
+		return *single
+	}
 	return named.add(&column{name: name, role: role, depth: depth})
 }
 
@@ -172,7 +173,7 @@ func (c *column) expandAll(b *budget) {
 func (c *column) measure(which **values, b *budget) *values {
 	if *which == nil && b.measured < MaxMeasured {
 		b.measured++
-		*which = newValues()
+		*which = &values{shortest: math.MaxInt, areKeys: c.role == model.RoleKeys}
 	}
 	if *which == nil {
 		c.caps |= capMeasured
@@ -259,8 +260,12 @@ func (c *column) fold(b *budget) {
 		member.release(b)
 	}
 	for _, member := range members {
-		c.child(model.RoleValues, "", b).merge(member, nil, b)
-		keys, name := c.child(model.RoleKeys, "", b), model.String([]byte(member.name))
+		keys, entries := c.child(model.RoleKeys, "", b), c.child(model.RoleValues, "", b)
+		if keys == nil || entries == nil {
+			return
+		}
+		entries.merge(member, nil, b)
+		name := model.String([]byte(member.name))
 		for slot := range member.bySchema {
 			keys.in(slot).seen += member.bySchema[slot].seen
 		}
@@ -273,9 +278,7 @@ func (c *column) fold(b *budget) {
 
 // release gives back to the budget what a column and all below it took.
 func (c *column) release(b *budget) {
-	if c.role == model.RoleMember || c.role == model.RoleBranch {
-		b.columns--
-	}
+	b.columns--
 	for _, taken := range []*values{c.values, c.sizes} {
 		if taken != nil {
 			b.measured--

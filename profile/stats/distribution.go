@@ -110,14 +110,15 @@ func (m *measure) express(r *big.Rat) model.Value {
 		return model.Float(nearest)
 	}
 	if kind := m.origin.Kind; kind.IsTemporal() {
-		millis := round(r, 3)
+		scale := max(tickScale(m.least), tickScale(m.most))
+		ticks := round(r, scale)
 		if kind == model.KindDate {
 			kind = model.KindTimestamp
 		}
-		if !millis.IsInt64() {
+		if !ticks.IsInt64() {
 			return model.Null()
 		}
-		return model.Value{Kind: kind, Scale: 3, Int: millis.Int64()}
+		return model.Value{Kind: kind, Scale: scale, Int: ticks.Int64()}
 	}
 	least := max(m.least.Scale, m.most.Scale)
 	digits, exact := r.FloatPrec()
@@ -130,6 +131,15 @@ func (m *measure) express(r *big.Rat) model.Value {
 	default:
 		return model.BigNumber(model.KindDecimal, round(r, least+extraDigits), least+extraDigits)
 	}
+}
+
+// tickScale is that of milliseconds, or of the finer unit that a time makes use of.
+func tickScale(v model.Value) int16 {
+	scale := int16(3)
+	for scale < v.Scale && v.Int%model.Pow10(v.Scale-scale) != 0 {
+		scale += 3
+	}
+	return scale
 }
 
 // round is r times 10^scale, to the nearest integer.

@@ -20,10 +20,10 @@ type ordered struct {
 
 // add takes any value, and ignores those without an order.
 func (o *ordered) add(v *model.Value, traits model.Traits, n int64) {
-	switch {
-	case !v.IsFinite() && math.IsNaN(v.Float()):
+	switch f := math.Float64frombits(uint64(v.Int)); {
+	case v.Kind == model.KindFloat && math.IsNaN(f):
 		o.nan += n
-	case !v.IsFinite():
+	case v.Kind == model.KindFloat && math.IsInf(f, 0):
 		o.infinite += n
 	case v.Kind.IsNumber():
 		o.numbers.add(v, n, o.sampled)
@@ -102,8 +102,20 @@ func sameUnit(a, b *model.Value) bool {
 	return a.Kind == b.Kind && a.Scale == b.Scale && a.Kind != model.KindFloat && a.Bytes == nil && b.Bytes == nil
 }
 
+// approx is [model.Value.Approx] without the copy and the division, for the commonest kinds.
+func approx(v *model.Value) float64 {
+	switch {
+	case v.Kind == model.KindFloat:
+		return math.Float64frombits(uint64(v.Int))
+	case v.Kind == model.KindInt && v.Bytes == nil:
+		return float64(v.Int)
+	default:
+		return v.Approx()
+	}
+}
+
 func (m *measure) add(v *model.Value, n int64, sampled bool) {
-	at := v.Approx()
+	at := approx(v)
 	if m.count == 0 {
 		m.origin, m.originAt = v.Clone(), at
 		m.least, m.most, m.leastAt, m.mostAt = m.origin, m.origin, at, at

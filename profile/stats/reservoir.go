@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math"
+	"math/big"
 	"slices"
 
 	"topiclens/model"
@@ -21,6 +22,8 @@ type reservoir struct {
 	// unit is the kind and scale of the keys: those of the first value, until a
 	// different one turns them all into floats.
 	unit model.Value
+	// base is what the keys count from, if the first value was wider than 64 bits.
+	base *big.Int
 	// skip values pass before the next is kept, and rest more before its run ends.
 	skip, rest int64
 	random     uint64
@@ -48,10 +51,18 @@ func (r *reservoir) draw() uint64 {
 
 func (r *reservoir) key(v *model.Value, at float64) uint64 {
 	if r.unit.Kind == model.KindNull {
-		r.unit, r.random = model.Value{Kind: v.Kind, Scale: v.Scale, Single: v.Single}, uint64(v.Int)
+		r.unit, r.random = model.Value{Kind: v.Kind, Scale: v.Scale, Single: v.Single}, math.Float64bits(at)
+		if v.Bytes != nil {
+			r.base = v.Unscaled()
+		}
 	}
-	if sameUnit(v, &r.unit) {
+	if r.base == nil && sameUnit(v, &r.unit) {
 		return uint64(v.Int) ^ signBit
+	}
+	if r.base != nil && v.Kind == r.unit.Kind && v.Scale == r.unit.Scale {
+		if offset := v.Unscaled(); offset.Sub(offset, r.base).IsInt64() {
+			return uint64(offset.Int64()) ^ signBit
+		}
 	}
 	r.toFloats()
 	r.unit.Single = r.unit.Single && v.Single
@@ -68,6 +79,9 @@ func (r *reservoir) value(key uint64) model.Value {
 	if v.Int = int64(key ^ signBit); v.Kind == model.KindFloat && v.Int < 0 {
 		v.Int = int64(^key)
 	}
+	if r.base != nil {
+		return model.BigNumber(v.Kind, new(big.Int).Add(r.base, big.NewInt(v.Int)), v.Scale)
+	}
 	return v
 }
 
@@ -78,7 +92,7 @@ func (r *reservoir) toFloats() {
 	for i, key := range r.keys {
 		r.keys[i] = floatKey(r.value(key).Approx())
 	}
-	r.unit = model.Value{Kind: model.KindFloat}
+	r.unit, r.base = model.Value{Kind: model.KindFloat}, nil
 }
 
 func (r *reservoir) halve() {
@@ -98,24 +112,22 @@ func (r *reservoir) merge(other *reservoir) {
 		*r = theirs
 		return
 	}
-	if !sameUnit(&r.unit, &theirs.unit) {
-		r.toFloats()
-		theirs.toFloats()
-		r.unit.Single = r.unit.Single && theirs.unit.Single
-	}
 	for r.level < theirs.level {
 		r.halve()
 	}
 	for theirs.level < r.level {
 		theirs.halve()
 	}
-	for r.keys = append(r.keys, theirs.keys...); len(r.keys) >= reservoirSize; {
+	for _, key := range theirs.keys {
+		v := theirs.value(key)
+		r.keys = append(r.keys, r.key(&v, approx(&v)))
+	}
+	for len(r.keys) >= reservoirSize {
 		r.halve()
 	}
 }
 
-// sortKeys is a radix sort. On a full reservoir it is some five times faster
-// than slices.Sort, which took a sixth of a large profile's time.
+// sortKeys is a radix sort. BenchmarkSortKeys sets it against slices.Sort.
 func sortKeys(keys []uint64) {
 	if len(keys) == 0 {
 		return

@@ -11,9 +11,9 @@ import (
 // the value's place in the topic, so the choice is uniform, merges exactly, and
 // does not depend on the order in which records arrive.
 type samples struct {
-	limit int
-	// kept is sorted by ticket.
+	// kept is sorted by ticket, and last is the highest.
 	kept []sample
+	last uint64
 }
 
 type sample struct {
@@ -29,21 +29,19 @@ type place struct {
 	ordinal  int
 }
 
-func (s *samples) wants(ticket uint64) bool {
-	return len(s.kept) < s.limit || len(s.kept) > 0 && ticket < s.kept[len(s.kept)-1].ticket
-}
+func (s *samples) wants(ticket uint64, limit int) bool { return ticket < s.last || len(s.kept) < limit }
 
 // put keeps a sample that is wanted.
-func (s *samples) put(added sample) {
+func (s *samples) put(added sample, limit int) {
 	at, _ := slices.BinarySearchFunc(s.kept, added.ticket, func(k sample, ticket uint64) int { return cmp.Compare(k.ticket, ticket) })
-	s.kept = slices.Insert(s.kept[:min(len(s.kept), s.limit-1)], at, added)
+	s.kept = slices.Insert(s.kept[:min(len(s.kept), limit-1)], at, added)
+	s.last = s.kept[len(s.kept)-1].ticket
 }
 
-func (s *samples) merge(other *samples) {
-	s.limit = other.limit
+func (s *samples) merge(other *samples, limit int) {
 	for _, theirs := range other.kept {
-		if s.wants(theirs.ticket) {
-			s.put(theirs)
+		if s.wants(theirs.ticket, limit) {
+			s.put(theirs, limit)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package stats
 
 import (
+	"slices"
+
 	"topiclens/model"
 	"topiclens/profile/finding"
 )
@@ -56,8 +58,8 @@ func (s *stage) walk(root *column, slot int, value interface{ Walk(model.Visitor
 			members := &s.grown[i].members
 			last := len(members.list) - 1
 			delete(members.byName, members.list[last].name)
+			members.list[last].release(s.budget)
 			members.list = members.list[:last]
-			s.budget.columns--
 		}
 	}
 	return err
@@ -93,6 +95,9 @@ func (s *stage) enter(c *column) bool {
 	if !here.expanded {
 		c.expand(s.slot, s.budget)
 	}
+	if here.field != nil && here.field.Cut {
+		s.staged[len(s.staged)-1].caps = capFields // the container or union that is being entered
+	}
 	return here.field == nil || !here.field.Recursive && !here.field.Cut
 }
 
@@ -101,8 +106,18 @@ func (s *stage) Scalar(v model.Value) {
 		return
 	}
 	if c := s.take(); c != nil {
-		s.staged = append(s.staged, staged{column: c, value: v})
+		// Field by field: a copy of the whole reads back narrow stores as wide ones, which stalls.
+		to := s.push(c)
+		to.Kind, to.Scale, to.Single, to.Int, to.Bytes = v.Kind, v.Scale, v.Single, v.Int, v.Bytes
 	}
+}
+
+// push makes room for a scalar, and returns it for the caller to overwrite.
+func (s *stage) push(c *column) *model.Value {
+	at := len(s.staged)
+	s.staged = slices.Grow(s.staged, 1)[:at+1]
+	s.staged[at].column = c
+	return &s.staged[at].value
 }
 
 func (s *stage) Branch(name []byte) {
@@ -180,7 +195,9 @@ func (s *stage) Member(name []byte) {
 // that is data, an e-mail address above all, never becomes the name of a field.
 func (s *stage) unknownMember(f *frame, name []byte) *column {
 	if f.kind == model.KindMap || f.column.folded || finding.IsData(name) {
-		s.staged = append(s.staged, staged{column: f.column.child(model.RoleKeys, "", s.budget), value: model.String(name)})
+		if keys := f.column.child(model.RoleKeys, "", s.budget); keys != nil {
+			*s.push(keys) = model.String(name)
+		}
 		return f.column.child(model.RoleValues, "", s.budget)
 	}
 	member := f.column.child(model.RoleMember, string(name), s.budget)

@@ -27,12 +27,13 @@ const (
 // it keeps the frequent ones, in the manner of Misra and Gries, and its counts
 // are lower bounds.
 //
-// It is an open-addressed table over flat slices, which measured several times
-// faster than a map and holds no pointers for the collector to trace.
+// It is an open-addressed table over flat slices, which hold no pointers for
+// the garbage collector to trace and are pruned in place.
 type tally struct {
 	entries []entry
-	// index holds positions in entries, plus one, in a power of two of slots.
-	index []uint16
+	// index has a power of two of slots. Each holds a position in entries, plus
+	// one, below the top bits of that entry's key: a miss need not load the entry.
+	index []uint32
 	text  []byte
 	// floor is the most that a dropped value can have been counted.
 	floor int64
@@ -63,7 +64,7 @@ func identify(v *model.Value) uint64 {
 	case v.Bytes != nil:
 		return xxhash.Sum64(v.Bytes) ^ mix(uint64(scale))
 	case class == model.KindFloat:
-		if f := v.Float(); f == math.Trunc(f) && math.Abs(f) < 1<<63 {
+		if f := math.Float64frombits(uint64(n)); math.Abs(f) < 1<<63 && f == float64(int64(f)) {
 			class, n = model.KindInt, int64(f)
 		} else if f != f {
 			n = -1
@@ -92,8 +93,8 @@ func mix(x uint64) uint64 {
 func (t *tally) find(key uint64) *entry {
 	mask := uint64(len(t.index) - 1)
 	for slot := key & mask; len(t.index) > 0 && t.index[slot] != 0; slot = (slot + 1) & mask {
-		if e := &t.entries[t.index[slot]-1]; e.key == key {
-			return e
+		if held := t.index[slot]; held>>16 == uint32(key>>48) && t.entries[uint16(held)-1].key == key {
+			return &t.entries[uint16(held)-1]
 		}
 	}
 	return nil
@@ -104,9 +105,10 @@ func (t *tally) admit(key uint64, v *model.Value, b *budget) *entry {
 	if 3*len(t.entries) >= len(t.index) {
 		t.reindex(max(8, 2*len(t.index)))
 	}
-	t.entries = append(t.entries, entry{key: key, credit: t.floor, bits: v.Int, scale: v.Scale, kind: v.Kind, single: v.Single})
-	t.place(len(t.entries) - 1)
+	t.entries = append(t.entries, entry{})
 	e := &t.entries[len(t.entries)-1]
+	e.key, e.credit, e.bits, e.scale, e.kind, e.single = key, t.floor, v.Int, v.Scale, v.Kind, v.Single
+	t.place(key, len(t.entries)-1)
 	if v.Kind.IsText() || v.Bytes != nil {
 		kept := b.shorten(v)
 		e.inText, e.cut, e.bits = true, len(kept) < len(v.Bytes), int64(len(t.text))<<32|int64(len(kept))
@@ -116,23 +118,23 @@ func (t *tally) admit(key uint64, v *model.Value, b *budget) *entry {
 	return e
 }
 
-func (t *tally) place(position int) {
+func (t *tally) place(key uint64, position int) {
 	mask := uint64(len(t.index) - 1)
-	slot := t.entries[position].key & mask
+	slot := key & mask
 	for t.index[slot] != 0 {
 		slot = (slot + 1) & mask
 	}
-	t.index[slot] = uint16(position + 1)
+	t.index[slot] = uint32(key>>48)<<16 | uint32(position+1)
 }
 
 func (t *tally) reindex(slots int) {
 	if slots == len(t.index) {
 		clear(t.index)
 	} else {
-		t.index = make([]uint16, slots)
+		t.index = make([]uint32, slots)
 	}
 	for position := range t.entries {
-		t.place(position)
+		t.place(t.entries[position].key, position)
 	}
 }
 
@@ -164,15 +166,16 @@ func (t *tally) prune(b *budget) {
 	if cap(entries) > 2*frequentLimit { // the first pruning frees the exact table
 		entries, text = make([]entry, 0, frequentLimit), nil
 	}
-	for _, e := range t.entries {
+	for i := range t.entries {
+		e := &t.entries[i]
 		if e.count+e.credit <= t.floor {
 			continue
 		}
 		if e.inText {
-			kept := t.value(&e).Bytes
+			kept := t.value(e).Bytes
 			e.bits, text = int64(len(text))<<32|int64(len(kept)), append(text, kept...)
 		}
-		entries = append(entries, e)
+		entries = append(entries, *e)
 	}
 	b.text -= len(t.text) - len(text)
 	t.entries, t.text = entries, text
@@ -186,6 +189,8 @@ func (t *tally) clone() tally {
 // budget is what all the fields of one collector have taken.
 type budget struct {
 	text, columns, measured int
+	// samples is how many sample values each field may keep.
+	samples int
 }
 
 // shorten returns as much of a value's bytes as is kept. A number is kept whole.

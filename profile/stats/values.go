@@ -25,16 +25,31 @@ type values struct {
 	// sketch takes over when the tally overflows.
 	sketch  *sketch
 	samples samples
+	// areKeys is set for the keys of a map, which can say what its values are.
+	areKeys bool
 }
 
 // sketch holds what a pruned tally cannot answer.
 type sketch struct {
 	// distinct has 2^16 registers, for a standard error of 0.4%.
 	distinct *hyperloglog.Sketch
+	// waiting keys go into distinct together, so that their cache misses overlap.
+	waiting []uint64
 	ordered
 }
 
-func newValues() *values { return &values{shortest: math.MaxInt} }
+func (s *sketch) see(key uint64) {
+	if s.waiting = append(s.waiting, key); len(s.waiting) == 128 {
+		s.flush()
+	}
+}
+
+func (s *sketch) flush() {
+	for _, key := range s.waiting {
+		s.distinct.InsertHash(key)
+	}
+	s.waiting = s.waiting[:0]
+}
 
 // add counts a value n times.
 func (s *values) add(v *model.Value, n int64, b *budget) model.Traits {
@@ -42,7 +57,9 @@ func (s *values) add(v *model.Value, n int64, b *budget) model.Traits {
 	e := s.tally.find(key)
 	if e == nil {
 		e = s.admit(key, v, b)
-		e.traits = finding.Classify(v)
+		if e.traits = finding.Classify(v); s.areKeys {
+			e.traits |= finding.ClassifyKey(v.Bytes)
+		}
 		if v.Kind.IsText() {
 			length := len(v.Bytes)
 			if v.Kind != model.KindBytes && (length > s.longest || length < 4*min(s.shortest, math.MaxInt32)) {
@@ -57,7 +74,7 @@ func (s *values) add(v *model.Value, n int64, b *budget) model.Traits {
 	if v.Kind.IsText() && len(v.Bytes) == 0 {
 		s.empty += n
 	}
-	if s.sketch != nil {
+	if s.sketch != nil && (!v.Kind.IsText() || e.traits&model.TraitTime != 0) {
 		s.sketch.add(v, e.traits, n)
 	}
 	return e.traits
@@ -68,7 +85,7 @@ func (s *values) admit(key uint64, v *model.Value, b *budget) *entry {
 		s.startSketch()
 	}
 	if s.sketch != nil {
-		s.sketch.distinct.InsertHash(key)
+		s.sketch.see(key)
 		if len(s.tally.entries) >= frequentLimit {
 			s.tally.prune(b)
 		}
@@ -80,7 +97,7 @@ func (s *values) startSketch() {
 	s.sketch = &sketch{distinct: hyperloglog.New16NoSparse(), ordered: ordered{sampled: true}}
 	s.sketch.addTally(&s.tally)
 	for i := range s.tally.entries {
-		s.sketch.distinct.InsertHash(s.tally.entries[i].key)
+		s.sketch.see(s.tally.entries[i].key)
 	}
 }
 
@@ -92,13 +109,16 @@ func (s *values) merge(other *values, b *budget) {
 	for i, n := range other.traits {
 		s.traits[i] += n
 	}
-	s.samples.merge(&other.samples)
+	s.samples.merge(&other.samples, b.samples)
 
 	if other.sketch != nil {
 		if s.sketch == nil {
 			s.startSketch()
 		}
 		_ = s.sketch.distinct.Merge(other.sketch.distinct) // fails only for another precision
+		for _, key := range other.sketch.waiting {
+			s.sketch.see(key)
+		}
 		s.sketch.merge(&other.sketch.ordered)
 	}
 	if fresh {
@@ -135,6 +155,7 @@ func (s *values) summary() *model.Values {
 	order := &ordered{}
 	if s.sketch != nil {
 		order = &s.sketch.ordered
+		s.sketch.flush()
 		out.Estimated = true
 		out.Distinct = min(max(int64(s.sketch.distinct.Estimate()), ExactLimit+1), s.count)
 	} else {
