@@ -3,6 +3,7 @@ package model
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Path names a place in a record:
@@ -14,7 +15,7 @@ import (
 //	@key.id           in the record's key
 //	@header.trace     a header
 //
-// A name that holds punctuation of this grammar is quoted.
+// A name that holds punctuation of this grammar, or anything unprintable, is quoted.
 type Path string
 
 // The three roots of a record.
@@ -75,7 +76,8 @@ func (p Path) String() string {
 }
 
 func quoteName(name string) string {
-	if name == "" || name[0] == '@' || strings.ContainsAny(name, ".[]{}<>=!~()\" \t\n") {
+	unseen := func(r rune) bool { return !strconv.IsPrint(r) || r == utf8.RuneError }
+	if name == "" || name[0] == '@' || strings.ContainsAny(name, `.[]{}<>=!~()"' `) || strings.ContainsFunc(name, unseen) {
 		return strconv.Quote(name)
 	}
 	return name
