@@ -52,6 +52,8 @@ func (f *profileFlags) sampleWindow(now time.Time) (model.Window, error) {
 	window, err := f.window(now)
 	window.Strategy, window.Size, window.Timeout = model.Strategy(strings.ToLower(f.strategy)), f.sample, f.timeout
 	switch {
+	case f.timeout < 0:
+		return window, usagef("--max-time takes a duration such as 30s")
 	case f.all:
 		window.Strategy, window.Size = model.Full, 0
 	case f.sample < 1:
@@ -95,6 +97,9 @@ func (a *app) profile(ctx context.Context, topic string, f *profileFlags) error 
 	} else {
 		err = a.printProfile(d, window)
 	}
+	if slices.ContainsFunc(d.Profile.Fields, func(f model.FieldProfile) bool { return f.Withheld }) {
+		a.say("personal data is withheld; --reveal shows it")
+	}
 	return cmp.Or(err, a.report(&t))
 }
 
@@ -103,9 +108,12 @@ func (a *app) printProfile(d *model.Dataset, window model.Window) error {
 	lines := []string{strings.Join(slices.DeleteFunc([]string{
 		d.Topic.Name, text.Format(&d.Value), text.Schemas(&d.Value), string(d.Value.Method),
 	}, func(s string) bool { return s == "" }), " · ")}
-	if sample.Read == 0 {
+	switch {
+	case sample.Read == 0 && len(sample.Partial) > 0:
+		lines = append(lines, "partial: stopped before any record was profiled")
+	case sample.Read == 0:
 		lines = append(lines, text.WhyEmpty(&d.Topic, window))
-	} else {
+	default:
 		lines = append(lines, strings.Join(append(text.SampleFacts(d, now), text.Exactness(d.Profile)), " · "))
 	}
 	for _, use := range sample.Schemas {
@@ -136,7 +144,20 @@ func (a *app) printProfile(d *model.Dataset, window model.Window) error {
 		return nil
 	}
 	fmt.Fprintln(a.Stdout)
-	return printTable(a.Stdout, []string{"FIELD", "TYPE", ">NULL", ">DISTINCT", "RANGE OR TOP", "SHAPE", "FINDINGS"}, rows)
+	err := printTable(a.Stdout, []string{"FIELD", "TYPE", ">NULL", ">DISTINCT", "RANGE OR TOP", "SHAPE", "FINDINGS"}, rows)
+	for _, limit := range capsOf(d.Profile) {
+		fmt.Fprintln(a.Stdout, "capped:", limit)
+	}
+	return err
+}
+
+// capsOf lists the limits that bit anywhere in a profile, once each.
+func capsOf(p *model.Profile) (caps []string) {
+	for i := range p.Fields {
+		caps = append(caps, p.Fields[i].Caps...)
+	}
+	slices.Sort(caps)
+	return slices.Compact(caps)
 }
 
 func mark(on bool, text string) string {
