@@ -62,8 +62,9 @@ func (a *app) connect(ctx context.Context, name string, given config.Cluster) (p
 	engine := connection.Engine(options)
 	return page.Connected{
 		Name: cmp.Or(name, r.Source.PlatformInstance, broker), Colour: saved.Colour, Engine: engine, Recipe: r, Log: log,
-		Exporter: ingest.NewExporter(r, engine, ingest.Options{Now: a.Now, Seed: a.Seed, Version: version()}),
-		Verdicts: options.Personal.Verdicts,
+		Exporter:   ingest.NewExporter(r, engine, ingest.Options{Now: a.Now, Seed: a.Seed, Version: version()}),
+		SharedFile: r.Sink.File != nil && given.Sink+saved.Sink == "",
+		Verdicts:   options.Personal.Verdicts,
 		Remember: func(id model.FindingID, verdict model.Verdict) error {
 			if name == config.Demo { // it starts afresh each time
 				return nil

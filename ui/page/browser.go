@@ -37,15 +37,7 @@ func newBrowser[T any](host Host, id, haystack func(T) string, orders ...order[T
 
 func (b *browser[T]) set(all []T) {
 	b.all = all
-	rows := all
-	if words := strings.Fields(strings.ToLower(b.filter)); len(words) > 0 && b.haystack != nil {
-		rows = nil
-		for _, row := range all {
-			if haystack := strings.ToLower(b.haystack(row)); !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(haystack, w) }) {
-				rows = append(rows, row)
-			}
-		}
-	}
+	rows := b.matching(all)
 	if b.order > 0 || b.reversed {
 		rows = slices.Clone(rows)
 		if o := b.orders[b.order]; o.compare != nil {
@@ -57,6 +49,20 @@ func (b *browser[T]) set(all []T) {
 		}
 	}
 	b.Set(rows)
+}
+
+// matching keeps the rows that hold every word of the filter.
+func (b *browser[T]) matching(all []T) (rows []T) {
+	words := strings.Fields(strings.ToLower(b.filter))
+	if len(words) == 0 || b.haystack == nil {
+		return all
+	}
+	for _, row := range all {
+		if haystack := strings.ToLower(b.haystack(row)); !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(haystack, w) }) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 // setFilter goes to the first match. Clearing a filter keeps the cursor on its row.

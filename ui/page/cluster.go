@@ -26,6 +26,8 @@ type Connected struct {
 	// Recipe has the sink and the settings of an export.
 	Recipe   *recipe.Recipe
 	Exporter *ingest.Exporter
+	// SharedFile is set if the sink is a file that a pipeline writes too, so that an export asks before replacing it.
+	SharedFile bool
 	// Verdicts are those that the engine applies, and Remember keeps one for later runs.
 	Verdicts *finding.Verdicts
 	Remember func(model.FindingID, model.Verdict) error
@@ -53,6 +55,8 @@ type Cluster struct {
 	// export is the latest, and exported counts those that have finished.
 	export   *Export
 	exported int
+	// decided counts the verdicts given.
+	decided int
 }
 
 // Open starts the background work on a cluster.
@@ -180,6 +184,7 @@ func (c *Cluster) decide(id model.FindingID, verdict model.Verdict) {
 		verdict = model.Undecided
 	}
 	c.Verdicts.Set(id, verdict)
+	c.decided++
 	c.board.Resurvey(id.Topic)
 	outcome := map[model.Verdict]string{
 		model.Confirmed: "confirmed; it goes out as a tag with the next export",

@@ -57,6 +57,12 @@ func (c *Cluster) startExport(topics []string, onScreen *model.Dataset, review b
 			c.startExport(topics, onScreen, review)
 		})
 		return
+	case c.SharedFile:
+		beforeReplacing(c.host, c.sink.File.Filename, func(string) {
+			c.SharedFile = false
+			c.startExport(topics, onScreen, review)
+		})
+		return
 	}
 	name := func(e *ingest.Entry) string { return e.Topic }
 	p := &Export{cluster: c, sink: c.sink, topics: topics, task: c.task(), list: newBrowser(c.host, name, name), skipped: map[string]bool{}}

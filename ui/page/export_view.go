@@ -121,8 +121,8 @@ func flag(e *ingest.Entry) string {
 		return when(e.Err == nil, "no profile", "")
 	}
 	switch d, sample := e.Dataset, &e.Dataset.Profile.Sample; {
-	case sample.Failed > 0:
-		return text.Plural(sample.Failed, "record") + " failed"
+	case sample.Failed+sample.Empty > 0:
+		return text.Plural(sample.Failed+sample.Empty, "record") + " failed"
 	case len(sample.Partial) > 0:
 		return "partial sample"
 	case d.Value.Err != nil:
@@ -145,12 +145,16 @@ func (p *Export) detail() []widget.Line {
 	if err := when(p.stage == finished, p.failure(e.Topic), e.Err); err != nil {
 		lines = append(lines, mapped(text.Wrap(err.Error(), p.width-indent), func(s string) widget.Line { return widget.Text(widget.Plain, s) })...)
 	}
-	items := mapped(e.Changes, func(c model.Change) widget.Line {
+	// Every new dataset gets the same aspects and properties.
+	changes := slices.DeleteFunc(slices.Clone(e.Changes), func(c model.Change) bool {
+		return e.Action != model.Update && c.Sign == "+" && (c.What == "aspect" || c.What == "property")
+	})
+	items := mapped(changes, func(c model.Change) widget.Line {
 		return widget.Text(signStyle(c.Sign), c.Sign).Plus(widget.Dim, " "+c.What).Plus(widget.Plain, strings.TrimSuffix(" "+c.Name, " ")).
 			Plus(widget.Dim, when(c.Sign == "=", " kept (added in DataHub)", ""))
 	})
 	for _, path := range e.Withheld {
-		items = append(items, widget.Text(widget.Dim, model.Mask+" "+path.String()))
+		items = append(items, widget.Text(widget.Dim, model.Mask+" "+path.String()+" withheld"))
 	}
 	most := max(p.height/2, p.height-len(p.list.Rows())) - len(lines)
 	lines = append(lines, flow(items, p.width-indent, most)...)

@@ -16,15 +16,19 @@ func askFile(host Host, label, suggestion string, use func(name string)) {
 		if name = strings.TrimSpace(name); name == "" {
 			return errors.New("type a file name")
 		}
-		host.Go(func() func() {
-			name = inHome(name)
-			if _, err := os.Lstat(name); err != nil {
-				return func() { use(name) }
-			}
-			return func() { Confirm(host, name+" exists; replace it?", func() { use(name) }) }
-		})
+		beforeReplacing(host, inHome(name), use)
 		return nil
 	}})
+}
+
+// beforeReplacing calls use at once if there is no such file, and else when the user agrees.
+func beforeReplacing(host Host, name string, use func(name string)) {
+	host.Go(func() func() {
+		if _, err := os.Lstat(name); err != nil {
+			return func() { use(name) }
+		}
+		return func() { Confirm(host, "replace "+name+"?", func() { use(name) }) }
+	})
 }
 
 // inHome expands the tilde that a shell would have.

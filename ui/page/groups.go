@@ -148,7 +148,7 @@ func (p *Groups) Actions() []Action {
 	if p.inPartitions {
 		return slices.Concat(actions, p.commits.actions(), []Action{{KeyBack, "", func() { p.inPartitions = false }}})
 	}
-	return slices.Concat(actions[when(len(p.list.Rows()) == 0, 2, 0):], p.list.actions())
+	return when(len(p.list.all) == 0, nil, slices.Concat(actions, p.list.actions()))
 }
 
 // View implements [Page].

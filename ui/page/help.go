@@ -27,14 +27,21 @@ func NewHelp(host Host, actions []Action, commands []Command) *Help {
 	return &Help{newSheet(host), commands, mapped(actions, func(a Action) *key.Binding { return a.Key })}
 }
 
-var legend = [][2]string{
-	{"≈", "an estimate"}, {"≤", "an upper bound"}, {"…", "still to come"}, {"●", "marked"}, {"!", "a finding"},
-	{"••••", "masked personal data"}, {"json?", "fields are inferred"},
+type helpItem struct {
+	name, meaning string
+	// idle is set for a key that does nothing on the page below.
+	idle bool
 }
 
-var filterExamples = [][2]string{
-	{"late", "any value holds this text"}, {"total > 300", "also = != < <= >= and ~, holds"}, {"a = 1 or b = 2", "and binds first"},
-	{"note = null", `or absent, or ""`}, {"@key = 7", "also @header.NAME, @error"},
+var legend = []helpItem{
+	{name: "≈", meaning: "an estimate"}, {name: "≤", meaning: "an upper bound"}, {name: "…", meaning: "still to come"},
+	{name: "●", meaning: "marked"}, {name: "!", meaning: "a finding"},
+	{name: "••••", meaning: "masked personal data"}, {name: "json?", meaning: "fields are inferred"},
+}
+
+var filterExamples = []helpItem{
+	{name: "late", meaning: "a value holds it"}, {name: "total > 300", meaning: "also = != < <= >="}, {name: "city ~ osl", meaning: "the field holds it"},
+	{name: "a = 1 or b = 2", meaning: "also and"}, {name: "note = null", meaning: `also absent and ""`}, {name: "@key = 7", meaning: "@header.NAME, @error"},
 }
 
 // Sync implements [Page].
@@ -42,31 +49,25 @@ func (p *Help) Sync(width, height int) {
 	if !p.resize(width, height) {
 		return
 	}
-	const cell = 48
-	var lines []widget.Line
-	section := func(title string, items []widget.Line) {
-		lines = append(lines, widget.Rule(widget.Text(widget.Strong, title), width))
-		rows := (len(items)-1)/max(1, width/cell) + 1
-		for row := range rows {
-			var line widget.Line
-			for i := row; i < len(items); i += rows {
-				line = line.Then(items[i].Left(width / max(1, width/cell)))
-			}
-			lines = append(lines, line)
-		}
-		lines = append(lines, nil)
+	keys := mapped(Keys, func(b *key.Binding) helpItem {
+		return helpItem{b.Help().Key, b.Help().Desc, !slices.Contains(p.active, b)}
+	})
+	commands := mapped(p.commands, func(c Command) helpItem { return helpItem{name: ":" + c.Name + " " + c.Argument, meaning: c.Meaning} })
+	p.setLines(slices.Concat(helpSection("keys", keys, width), helpSection("commands", commands, width),
+		helpSection("filters for records", filterExamples, width), helpSection("signs", legend, width)))
+}
+
+// helpSection sets items in as many columns as fit.
+func helpSection(title string, items []helpItem, width int) []widget.Line {
+	name := widest(items, 1, width, func(i helpItem) string { return i.name }) + 4
+	cell := name + widest(items, 1, width, func(i helpItem) string { return i.meaning })
+	columns := max(1, min(width/cell, 3))
+	lines := make([]widget.Line, (len(items)-1)/columns+1)
+	for i, item := range items {
+		line := widget.Text(when(item.idle, widget.Dim, widget.Accent), "  "+item.name).Left(name).Plus(when(item.idle, widget.Dim, widget.Plain), item.meaning)
+		lines[i%len(lines)] = lines[i%len(lines)].Then(line.Left(width / columns))
 	}
-	item := func(name, meaning string, active bool) widget.Line {
-		return widget.Text(when(active, widget.Accent, widget.Dim), "  "+name).Left(17).Plus(when(active, widget.Plain, widget.Dim), meaning)
-	}
-	pair := func(p [2]string) widget.Line { return item(p[0], p[1], true) }
-	section("keys", mapped(Keys, func(b *key.Binding) widget.Line {
-		return item(b.Help().Key, b.Help().Desc, slices.Contains(p.active, b))
-	}))
-	section("commands", mapped(p.commands, func(c Command) widget.Line { return item(":"+c.Name+" "+c.Argument, c.Meaning, true) }))
-	section("filters for records", mapped(filterExamples, pair))
-	section("signs", mapped(legend, pair))
-	p.setLines(lines[:len(lines)-1])
+	return append([]widget.Line{widget.Rule(widget.Text(widget.Strong, title), width)}, lines...)
 }
 
 // Actions implements [Page].

@@ -22,7 +22,7 @@ var (
 	KeyFold     = bind("← h", "fold", "left", "h")
 	KeyUnfold   = bind("→ l", "unfold", "right", "l")
 	KeyEnter    = bind("enter", "open; send the plan", "enter")
-	KeyBack     = bind("esc", "clear the filter, else go back", "esc")
+	KeyBack     = bind("esc", "clear the filter, else back", "esc")
 	KeyPane     = bind("tab", "next pane; complete", "tab")
 	KeyFilter   = bind("/", "new filter, as you type", "/")
 	KeyCommand  = bind(":", "command line", ":")

@@ -96,7 +96,7 @@ func previewFields(c *Cluster, p *model.Profile, width, height int) []widget.Lin
 		fields = slices.DeleteFunc(fields, func(f *model.FieldProfile) bool { return !slices.Contains(best, f) })
 	}
 	table := widget.NewTable(width,
-		widget.Column{Width: widest(fields, 7, max(8, width-33), func(f *model.FieldProfile) string { return f.Path.String() })},
+		widget.Column{Width: widest(fields, 7, max(8, width-35), func(f *model.FieldProfile) string { return f.Path.String() })},
 		widget.Column{Width: 8}, widget.Column{Width: 8, Max: width})
 	var lines []widget.Line
 	for _, f := range fields {

@@ -25,6 +25,8 @@ type Profile struct {
 	// live is what shows. While paused, latest goes on without it.
 	live, latest *profile.Live
 	paused       bool
+	// decided is how many verdicts had been given when the profile started.
+	decided int
 
 	list *browser[*fieldRow]
 	tree fieldTree
@@ -51,7 +53,7 @@ func newProfile(v *visit, window model.Window) *Profile {
 }
 
 func (p *Profile) start(window model.Window) {
-	p.window, p.paused, p.live = window, false, &profile.Live{Dataset: p.live.Dataset, Sampling: true}
+	p.window, p.paused, p.decided, p.live = window, false, p.cluster.decided, &profile.Live{Dataset: p.live.Dataset, Sampling: true}
 	follow(p.task, func(ctx context.Context) *profile.Feed[profile.Live] {
 		return p.cluster.Engine.Watch(ctx, p.topic, window)
 	}, func(live *profile.Live) {
@@ -66,7 +68,7 @@ func (p *Profile) start(window model.Window) {
 
 // finished is the dataset on screen, once its sample is whole.
 func (p *Profile) finished() *model.Dataset {
-	if p.live.Sampling || p.live.Err != nil {
+	if p.live.Sampling || p.live.Err != nil || p.decided != p.cluster.decided {
 		return nil
 	}
 	return p.live.Dataset
@@ -74,7 +76,9 @@ func (p *Profile) finished() *model.Dataset {
 
 // Sync implements [Page].
 func (p *Profile) Sync(width, height int) {
-	p.size = size{width, height}
+	if p.size = (size{width, height}); p.decided != p.cluster.decided {
+		p.start(p.window)
+	}
 	flat := p.list.filter != "" || p.list.order > 0 || p.list.reversed
 	if d := p.live.Dataset; d != nil && (d != p.built.dataset || p.revealed != p.built.revealed || flat != p.built.flat) {
 		p.built.dataset, p.built.revealed, p.built.flat = d, p.revealed, flat
@@ -154,7 +158,6 @@ func (p *Profile) decide(row *fieldRow, verdict model.Verdict) {
 		return
 	}
 	p.cluster.decide(model.FindingID{Topic: p.topic, Path: row.field.Path, Kind: row.field.Findings[0].Kind}, verdict)
-	p.start(p.window)
 }
 
 func (p *Profile) encode() ([]byte, error) {

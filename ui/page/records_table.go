@@ -1,10 +1,13 @@
 package page
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"topiclens/model"
 	"topiclens/profile/filter"
@@ -43,8 +46,8 @@ type recordColumn struct {
 	root model.Path
 	// steps lead from the root to the field; an empty one stands for every item or entry.
 	steps []string
-	// filtered columns are never dropped.
-	filtered bool
+	// filtered columns are never dropped, and dull ones are the first to go.
+	filtered, dull bool
 }
 
 func recordColumns(survey *model.Dataset, where *filter.Filter) (columns []recordColumn) {
@@ -67,6 +70,7 @@ func recordColumns(survey *model.Dataset, where *filter.Filter) (columns []recor
 			c.Title = "VALUE"
 		}
 		c.Width, c.Right = max(text.Width(text.Fit(c.Title, 24)), valueWidth(f)), f.Kind.IsNumber() && !listed
+		c.dull = c.Width > 24 && c.Width < longText || repeatsTime(f, &survey.Profile.Sample)
 		if c.Width >= longText || listed {
 			c.Width, c.Max = max(c.Width, 16), 1000
 		}
@@ -77,6 +81,14 @@ func recordColumns(survey *model.Dataset, where *filter.Filter) (columns []recor
 	// A bare key says which record it is, so it leads.
 	slices.SortStableFunc(columns, func(a, b recordColumn) int { return when(a.Title == "@key", -1, 0) - when(b.Title == "@key", -1, 0) })
 	return columns
+}
+
+// repeatsTime reports whether a field spans the same time as the records' own timestamps.
+func repeatsTime(f *model.FieldProfile, sample *model.Sample) bool {
+	if f.Values == nil || f.Values.Range == nil || f.Values.Range.Min.Kind != model.KindTimestamp {
+		return false
+	}
+	return f.Values.Range.Min.Time().Sub(sample.From).Abs() < time.Second && f.Values.Range.Max.Time().Sub(sample.To).Abs() < time.Second
 }
 
 // longText is the width from which text takes what room there is. A UUID is just below it.
@@ -117,12 +129,16 @@ func cellText(v model.Value) string {
 
 // fit keeps the filtered columns and as many of the others, from the left, as there is room for.
 func fit(columns []recordColumn, room int) (kept []recordColumn) {
+	needed := 0
 	for _, c := range columns {
-		room -= when(c.filtered, c.Width+2, 0)
+		room, needed = room-when(c.filtered, c.Width+2, 0), needed+when(c.filtered, 0, c.Width+2)
 	}
-	for _, c := range columns {
+	crowded := needed > room
+	for i, c := range columns {
 		switch {
 		case c.filtered:
+		case c.dull && crowded && i > 0:
+			continue
 		case c.Width+2 <= room:
 			room -= c.Width + 2
 		case room >= 14 && (c.Max > 0 || len(kept) == 0):
@@ -191,7 +207,11 @@ func (p *Records) wholeRow(r *model.Opened, columns int) widget.Line {
 	}
 	switch view := p.view(r); {
 	case view.Err != nil:
-		return widget.Text(widget.Warn, "! "+text.Cause(view.Err)+"  ").Plus(widget.Dim, when(len(r.Value) > 0, cellText(view.Value.Value), ""))
+		raw := view.Value.Value
+		if raw.Kind == model.KindBytes && utf8.Valid(raw.Bytes) && !bytes.ContainsFunc(raw.Bytes, unicode.IsControl) {
+			raw.Kind = model.KindString
+		}
+		return widget.Text(widget.Warn, "! "+text.Cause(view.Err)+"  ").Plus(widget.Dim, when(len(r.Value) > 0, cellText(raw), ""))
 	case r.Value == nil:
 		return widget.Text(widget.Dim, "tombstone  ").Plus(widget.Plain, string(view.Key.AppendJSON(nil)))
 	case columns == 0:

@@ -19,13 +19,19 @@ type Scan struct {
 	// findings says which of the two it lists.
 	findings bool
 	list     *browser[*hit]
+	// topics are those of the rows that pass the filter.
+	topics []string
 
-	shown *profile.Overview
+	// shown and filtered are the overview and the filter that the rows were made with.
+	shown    *profile.Overview
+	filtered string
 	// hits are kept for each profile, since few change from one overview to the next.
-	hits                  map[*model.Profile][]*hit
+	hits                  map[*model.Profile]topicHits
 	total, done, failed   int
 	topicWidth, pathWidth int
 }
+
+type topicHits struct{ all, matching []*hit }
 
 // hit is a field, a finding about one, or a topic's failed records.
 type hit struct {
@@ -65,16 +71,17 @@ func newScan(c *Cluster, findings bool, filter string) *Scan {
 func (p *Scan) Sync(width, height int) {
 	p.size = size{width, height}
 	p.cluster.board.Focus(nil, "", true)
-	if p.shown != p.cluster.overview {
+	if p.shown != p.cluster.overview || p.filtered != p.list.filter {
 		p.rebuild()
 	}
 	p.list.Resize(height - 1 - when(p.findings && width < narrow, 1, 0))
 }
 
 func (p *Scan) rebuild() {
-	known := p.hits
-	p.shown, p.hits, p.total, p.done, p.failed = p.cluster.overview, map[*model.Profile][]*hit{}, 0, 0, 0
-	var rows []*hit
+	known, refilter, atTop := p.hits, p.filtered != p.list.filter, p.list.Cursor() == 0
+	p.shown, p.filtered, p.hits = p.cluster.overview, p.list.filter, make(map[*model.Profile]topicHits, len(known))
+	p.total, p.done, p.failed, p.topics = 0, 0, 0, nil
+	var matching [][]*hit
 	for _, e := range p.shown.Topics {
 		if e.Topic.IsInternal() {
 			continue
@@ -85,14 +92,18 @@ func (p *Scan) rebuild() {
 		}
 		hits, ok := known[e.Profile]
 		if !ok {
-			hits = p.hitsOf(e)
-			p.topicWidth = widest(hits[:min(len(hits), 1)], max(12, p.topicWidth), 60, func(h *hit) string { return h.topic })
-			p.pathWidth = widest(hits, max(12, p.pathWidth), 60, (*hit).path)
+			hits.all = p.hitsOf(e)
+			p.topicWidth = widest(hits.all[:min(len(hits.all), 1)], max(12, p.topicWidth), 60, func(h *hit) string { return h.topic })
+			p.pathWidth = widest(hits.all, max(12, p.pathWidth), 60, (*hit).path)
 		}
-		p.hits[e.Profile], rows = hits, append(rows, hits...)
+		if !ok || refilter {
+			hits.matching = p.list.matching(hits.all)
+		}
+		if p.hits[e.Profile] = hits; len(hits.matching) > 0 {
+			matching, p.topics = append(matching, hits.matching), append(p.topics, e.Topic.Name)
+		}
 	}
-	atTop := p.list.Cursor() == 0
-	if p.list.set(rows); atTop && p.done < p.total {
+	if p.list.set(slices.Concat(matching...)); atTop && p.done < p.total || refilter && p.filtered != "" {
 		p.list.MoveTo(0)
 	}
 }
@@ -147,34 +158,24 @@ func (p *Scan) Actions() []Action {
 		{KeyEnter, "profile", open}, {KeyProfile, "", open},
 		{KeyConfirm, when(p.findings, "confirm", ""), decide(model.Confirmed)}, {KeyDismiss, when(p.findings, "dismiss", ""), decide(model.Dismissed)},
 		{KeyMark, "mark topic", p.list.on(func(h *hit) { c.toggleMark(h.topic) })},
-		{KeyMarkAll, "", func() { c.toggleMark(p.topics()...) }},
+		{KeyMarkAll, "", func() { c.toggleMark(p.topics...) }},
 		{KeyCopy, "", p.list.on(func(h *hit) { c.host.Copy("the path", h.path()) })},
 	}, c.topicActions(topic, nil), p.list.actions())
-}
-
-func (p *Scan) topics() []string {
-	return slices.Compact(slices.Sorted(slices.Values(mapped(p.list.Rows(), func(h *hit) string { return h.topic }))))
 }
 
 // View implements [Page].
 func (p *Scan) View() Frame {
 	name, scanned := when(p.findings, "findings", "fields"), p.shown.Listed && p.done == p.total
-	topics := map[string]bool{}
-	for i, h := range p.list.Rows() {
-		if i == 0 || h.topic != p.list.Rows()[i-1].topic {
-			topics[h.topic] = true
-		}
-	}
 	frame := Frame{
 		Title: widget.Join("  ", widget.Text(widget.Strong, name), p.list.filterLine()),
 		Status: widget.Join(" · ",
-			widget.Text(widget.Dim, when(p.width < 80, "", text.Plural(len(p.list.Rows()), strings.TrimSuffix(name, "s"))+" in "+text.Plural(len(topics), "topic"))),
+			widget.Text(widget.Dim, when(p.width < narrow, "", text.Plural(len(p.list.Rows()), strings.TrimSuffix(name, "s"))+" in "+text.Plural(len(p.topics), "topic"))),
 			widget.Textf(when(scanned, widget.Dim, widget.Accent), "scanned %s of %s", text.Count(p.done-p.failed), text.Count(p.total)),
 			widget.Text(widget.Warn, when(p.failed > 0, text.Count(p.failed)+" unread", ""))),
 		Body: p.table(),
 	}
 	if len(p.list.all) == 0 {
-		frame.Body = notice(widget.Dim, when(scanned, "no "+name, "scanning…"), p.width)
+		frame.Body = notice(widget.Dim, when(scanned, when(p.filtered == "", "no "+name, "no match"), "scanning…"), p.width)
 	} else if h, ok := p.list.Current(); ok && p.findings && p.width < narrow {
 		frame.Body = append(widget.Fill(frame.Body, p.height-1), indented(evidence(h)))
 	}

@@ -235,7 +235,8 @@ func (p *Versions) usageCells(s *model.Schema) []widget.Line {
 	for _, written := range use.Timeline {
 		timeline = timeline.Plus(when(written, widget.Accent, widget.Faint), when(written, "█", "·"))
 	}
-	note := widget.Text(widget.Dim, when(use.Newest, "written since "+text.Moment(use.First, now), "last written "+text.Moment(use.Last, now)))
+	since, until := when(p.width < narrow, "since ", "written since "), when(p.width < narrow, "until ", "last written ")
+	note := widget.Text(widget.Dim, when(use.Newest, since+text.Moment(use.First, now), until+text.Moment(use.Last, now)))
 	if latest := slices.ContainsFunc(p.survey.Value.Schemas, func(v *model.Schema) bool { return v.ID == s.ID }); !latest {
 		readers := p.cluster.overview.Readers[p.visit.topic]
 		for _, reader := range readers[:min(len(readers), 3)] {

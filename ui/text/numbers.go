@@ -127,7 +127,7 @@ func Spark(counts []int64, width int) string {
 	}
 	var out strings.Builder
 	for _, h := range heights {
-		out.WriteRune(Level(h / max(tallest, 1e-9)))
+		out.WriteRune(Level(h / max(tallest, 1e-9) * 7 / 8)) // short of the top, so that rows stay apart
 	}
 	return out.String()
 }

@@ -103,7 +103,7 @@ func Spread(left, right Line, width int) Line {
 		return left
 	}
 	room := min(right.Width(), max(width-left.Width()-2, width/2))
-	return left.Left(width - room - 2).Then(right.Right(room + 2))
+	return left.Left(width-room-2).Plus(Plain, "  ").Then(right.Right(room))
 }
 
 // With returns the line with a style added to every span, such as Selected.
