@@ -28,8 +28,11 @@ func (l *Lens) encoding(ctx context.Context, side model.Side, seen []*model.Sche
 	slices.SortFunc(seen, func(a, b *model.Schema) int { return cmp.Or(b.Version-a.Version, b.ID-a.ID) })
 	for _, s := range seen {
 		method := schema.Strategy(l.topic.Name, side, s.Subject, s)
-		if slices.ContainsFunc(enc.Schemas, func(have *model.Schema) bool { return have.Name() == s.Name() }) ||
-			method == model.ByTopicRecordName && l.engine.options.NoTopicRecordNames {
+		if method == model.ByTopicRecordName && l.engine.options.NoTopicRecordNames {
+			continue
+		}
+		if i := slices.IndexFunc(enc.Schemas, func(have *model.Schema) bool { return have.Name() == s.Name() }); i >= 0 {
+			enc.Warnings = noteNamesake(enc.Warnings, enc.Schemas[i], s)
 			continue
 		}
 		if len(enc.Schemas) == 0 {
@@ -75,6 +78,18 @@ func noteLookups(enc *model.Encoding, decoder *schema.Decoder, hasSubject bool) 
 func (l *Lens) onlyKeysUse(named *model.Schema, side model.Side, seen []*model.Schema) bool {
 	return side == model.ValueSide && l.named[side].method == model.ByTopicRecordName && l.decoders[model.KeySide].Knows(named.Subject) &&
 		!slices.ContainsFunc(seen, func(s *model.Schema) bool { return s.ID == named.ID })
+}
+
+// noteNamesake warns of a type that is left out because field paths hold no namespace to tell it from another.
+func noteNamesake(warnings []string, kept, other *model.Schema) []string {
+	if kept.Root == nil || kept.Subject == other.Subject || kept.Root.TypeName == other.Root.TypeName {
+		return warnings
+	}
+	warning := fmt.Sprintf("the fields of %s are not listed, since %s has the same name", other.Root.TypeName, kept.Root.TypeName)
+	if slices.Contains(warnings, warning) {
+		return warnings
+	}
+	return append(warnings, warning)
 }
 
 func compareNames(a, b *model.Schema) int { return cmp.Compare(a.Name(), b.Name()) }

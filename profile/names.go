@@ -125,8 +125,12 @@ func (e *Engine) takeTopicRecords(ctx context.Context, n *named, index *schema.I
 		if message, err := w.Message(record); err == nil {
 			w = message
 		}
-		isNew := !slices.ContainsFunc(n.writers, func(other *schema.Writer) bool { return other.Schema.Name() == w.Schema.Name() })
-		if isNew && schema.Strategy(topic, side, subject, w.Schema) == model.ByTopicRecordName {
+		if schema.Strategy(topic, side, subject, w.Schema) != model.ByTopicRecordName {
+			continue
+		}
+		if i := slices.IndexFunc(n.writers, func(other *schema.Writer) bool { return other.Schema.Name() == w.Schema.Name() }); i >= 0 {
+			n.warnings = noteNamesake(n.warnings, n.writers[i].Schema, w.Schema)
+		} else {
 			n.writers = append(n.writers, w)
 		}
 	}

@@ -32,6 +32,15 @@ func TestRecordsShowWhichSubjectsATopicUses(t *testing.T) {
 	s.expectEncoding(s.resolve("mixed").Value, "topic_name_strategy mixed-value(own) shop.Refunded(why)")
 }
 
+func TestTypesThatDifferOnlyInNamespaceAreWarnedOf(t *testing.T) {
+	s := newSite(t, "pay", "events")
+	s.Send("pay", 0, s.intRecord("pay-a.Paid", "a.Paid", "a"), s.intRecord("pay-b.Paid", "b.Paid", "b"))
+	s.Send("events", 0, s.intRecord("c.Sent", "c.Sent", "c"), s.intRecord("d.Sent", "d.Sent", "d"))
+	s.expectEncoding(s.resolve("pay").Value, "topic_record_name_strategy pay-a.Paid(a)", "fields of b.Paid are not listed")
+	s.expectEncoding(s.resolve("events").Value, "record_name_strategy d.Sent(d)", "fields of c.Sent are not listed")
+	s.expectValues("events", `{"c":7} {"d":7}`)
+}
+
 func TestKeyAndValueResolveSeparately(t *testing.T) {
 	s := newSite(t, "pay", "bill")
 	key := s.intRecord("pay-shop.Key", "shop.Key", "id")

@@ -70,18 +70,18 @@ func (s *site) resolve(topic string) *model.Dataset {
 // expectEncoding compares the method, then each schema as subject(fields), and wants a warning for each of warns.
 func (s *site) expectEncoding(enc model.Encoding, want string, warns ...string) {
 	s.t.Helper()
-	got := string(enc.Method)
+	parts := []string{string(enc.Method)}
 	for _, schema := range enc.Schemas {
 		var paths []string
 		if schema.Root != nil {
 			schema.Root.Visit(model.ValueRoot, func(path model.Path, _ *model.Field) { paths = append(paths, string(path)) })
 		}
-		got += fmt.Sprintf(" %s(%s)", schema.Subject, strings.TrimSpace(strings.Join(paths, " ")))
+		parts = append(parts, fmt.Sprintf("%s(%s)", schema.Subject, strings.TrimSpace(strings.Join(paths, " "))))
 	}
 	if enc.Err != nil {
-		got += " failed"
+		parts = append(parts, "failed")
 	}
-	if got != want || len(enc.Warnings) != len(warns) {
+	if got := strings.Join(parts, " "); got != want || len(enc.Warnings) != len(warns) {
 		s.t.Fatalf("got %s, error %v, warnings %q\nwant %s, warnings %q", got, enc.Err, enc.Warnings, want, warns)
 	}
 	for i, warn := range warns {

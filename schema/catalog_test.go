@@ -135,12 +135,12 @@ func TestSubjectsAreListedWithTheDeletedMarked(t *testing.T) {
 		t.Fatal(capped, err)
 	}
 	s.catalog.Describe(t.Context(), subjects)
-	var got string
+	var got strings.Builder
 	for _, x := range subjects {
-		got += fmt.Sprintln(x.Name, x.Versions, x.Compatibility, x.Deleted, x.Latest.Format, x.Err)
+		fmt.Fprintln(&got, x.Name, x.Versions, x.Compatibility, x.Deleted, x.Latest.Format, x.Err)
 	}
-	if got != "a b/c [1 2] FULL false avro <nil>\ngone [1] BACKWARD true protobuf <nil>\n" {
-		t.Errorf("got\n%s", got)
+	if got.String() != "a b/c [1 2] FULL false avro <nil>\ngone [1] BACKWARD true protobuf <nil>\n" {
+		t.Errorf("got\n%s", &got)
 	}
 }
 

@@ -48,11 +48,14 @@ func Diff(older, newer *model.Schema) []Difference {
 	if older.Format != newer.Format {
 		return []Difference{{Path: model.ValueRoot, Sign: "~", Old: string(older.Format), New: string(newer.Format), Note: "another format", BreaksBackward: true, BreaksForward: true}}
 	}
-	switch olds, news := roots(older), roots(newer); {
-	case len(olds) == 1 && len(news) == 1:
-		d.compare(model.ValueRoot, olds[0], news[0])
-	default:
+	olds, news := roots(older), roots(newer)
+	// A lone message is paired with the other whatever its name, unless one now holds the other.
+	nested := d.format == model.FormatProtobuf && olds[0].TypeName != news[0].TypeName &&
+		(findType(news, olds[0].TypeName) != nil || findType(olds, news[0].TypeName) != nil)
+	if len(olds) > 1 || len(news) > 1 || nested {
 		d.compareMessages(olds, news)
+	} else {
+		d.compare(model.ValueRoot, olds[0], news[0])
 	}
 	return d.list
 }

@@ -87,6 +87,7 @@ func TestProtobufEvolution(t *testing.T) {
 		{"in a later message", helper + payment, helper + `message Payment { string b = 1; }`, "~<Payment>.b", neither},
 		{"in the user of the first", helper + `message P { Helper h = 1; }`, helper + `message P { string h = 1; }`, "~<P>.h", neither},
 		{"message added in front", payment, helper + payment, "+<Helper>", safe},
+		{"user added", helper, helper + `message P { Helper h = 1; }`, "+<P>", safe},
 		{"message removed", helper + payment, payment, "-<Helper>", forward},
 		{"message put to use", helper + payment, helper + `message Payment { int32 b = 1; Helper h = 2; }`, "+<Payment>.h", safe},
 	})

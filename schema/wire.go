@@ -101,35 +101,35 @@ func (f *frame) open(w *Writer) model.Payload {
 }
 
 func (f *frame) chooseMessage(w *Writer) (chosen *Writer, body []byte, err error) {
-	var room [8]int
-	var index []int
 	name, body := f.message, f.body
-	switch {
-	case f.style == confluentHeaders && len(f.index) > 0:
-		index, _, err = protobuf.SplitIndex(f.index, room[:])
-	case f.style == confluentPrefix || f.style == apicurioPrefix:
-		if name, body = cutMessageName(body); name == nil && f.style == confluentPrefix {
-			index, body, err = protobuf.SplitIndex(body, room[:])
+	if f.style == confluentPrefix || f.style == apicurioPrefix {
+		name, body = cutMessageName(body)
+	}
+	if name != nil {
+		if message, err := w.file.MessageNamed(string(name)); err == nil {
+			return w.writing(message), body, nil
 		}
 	}
+	var room [8]int
+	var index []int
 	switch {
-	case err != nil:
-		return nil, nil, err
+	case f.style == confluentPrefix: // even with a name, since a nested index can look like one
+		index, body, err = protobuf.SplitIndex(f.body, room[:])
+	case f.style == confluentHeaders && len(f.index) > 0:
+		index, _, err = protobuf.SplitIndex(f.index, room[:])
 	case name != nil:
-		message, err := w.file.MessageNamed(string(name))
-		if err != nil {
-			return nil, nil, errNoSuchMessage
-		}
-		return w.writing(message), body, nil
-	case index != nil:
-		message, err := w.file.Message(index)
-		if err != nil {
-			return nil, nil, err
-		}
-		return w.writing(message), body, nil
+		err = errNoSuchMessage
 	default:
 		return w, body, nil
 	}
+	if err != nil {
+		return nil, nil, err
+	}
+	message, err := w.file.Message(index)
+	if err != nil {
+		return nil, nil, err
+	}
+	return w.writing(message), body, nil
 }
 
 // cutMessageName takes off the little message in which Apicurio names the

@@ -84,6 +84,13 @@ func TestEveryFramingCanShareATopic(t *testing.T) {
 	}
 }
 
+func TestANestedIndexIsNotTakenForApicuriosName(t *testing.T) {
+	s := newSite(t)
+	id := s.register("proto", sr.TypeProtobuf, `syntax = "proto3"; message A {} message B {} message C {} message D {} message E {}
+		message F { message G {} message H { int32 n = 9; } }`)
+	s.expect(s.decoder(Overrides{}), value(prefix(id)+"\x04\x0a\x02\x48\x07"), "{n:7}")
+}
+
 func TestKeyAndValueAreFramedSeparately(t *testing.T) {
 	s := wireSite(t)
 	r := value(prefix(3)+`{"n":1}`, "__key_schema_id", s.guid("avro"))

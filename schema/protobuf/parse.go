@@ -1,16 +1,23 @@
 package protobuf
 
 import (
+	"encoding/base64"
 	"regexp"
 	"strings"
 
 	"github.com/bufbuild/protocompile/parser"
 	"github.com/bufbuild/protocompile/reporter"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/descriptorpb"
 )
 
 // parse fails on bad syntax only. A broken rule, such as an enum that does not
 // start at zero, leaves the records readable and becomes a warning.
 func (s *scope) parse(path, text string) (parser.Result, error) {
+	if descriptor := decodeDescriptor(text); descriptor != nil {
+		descriptor.Name = &path
+		return parser.ResultWithoutAST(descriptor), nil
+	}
 	syntax, err := parser.Parse(path, strings.NewReader(lowerEdition(text)), reporter.NewHandler(nil))
 	if err != nil {
 		return nil, err
@@ -24,6 +31,17 @@ func (s *scope) parse(path, text string) (parser.Result, error) {
 	}, nil)
 	parsed, _ := parser.ResultFromAST(syntax, true, reporter.NewHandler(lenient)) // the error only sums up the warnings
 	return parsed, nil
+}
+
+// decodeDescriptor reads the base64 form in which Confluent's Python client
+// registers a file, since not every registry turns it into text. Text gives nil.
+func decodeDescriptor(text string) *descriptorpb.FileDescriptorProto {
+	descriptor := new(descriptorpb.FileDescriptorProto)
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err != nil || proto.Unmarshal(data, descriptor) != nil || descriptor.GetName() == "" {
+		return nil
+	}
+	return descriptor
 }
 
 var (

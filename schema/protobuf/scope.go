@@ -98,8 +98,10 @@ func (s *scope) link(path, text string) (file linker.File, err error) {
 	if err != nil {
 		return nil, err
 	}
-	descriptor.SourceCodeInfo = sourceinfo.GenerateSourceInfo(parsed.AST(), index)
-	linked.PopulateSourceCodeInfo()
+	if syntax := parsed.AST(); syntax != nil {
+		descriptor.SourceCodeInfo = sourceinfo.GenerateSourceInfo(syntax, index)
+		linked.PopulateSourceCodeInfo()
+	}
 	maps.Copy(s.symbols, u.declared)
 	return linked, nil
 }

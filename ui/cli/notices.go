@@ -46,7 +46,7 @@ func (t *trouble) noteRecord(view *model.View) {
 	case errors.Is(view.KeyErr, registry.ErrUnavailable):
 		t.failures.AddError(view.KeyErr, "")
 	case err != nil:
-		t.warnings.Add("not decoded: "+err.Error(), view.Position.String())
+		t.warnings.Add("not decoded: "+err.Error(), fmt.Sprint(view.Position))
 	}
 }
 

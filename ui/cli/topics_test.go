@@ -22,7 +22,9 @@ func payShell(t *testing.T) *shell {
 	s.Topic("clicks", 2)
 	old := s.Avro("pay-value", paidV1)(map[string]any{"id": int64(9007199254740993)})
 	s.Register("pay-value", sr.TypeAvro, paidV2)
-	s.Fill("pay", 1, 2, func(n int) any { return []any{old, "\x00\x00\x00\x00\x02\x02\x12\xfe\x00\x00\x00\x00\x00\x00\x00\x01"}[n] })
+	s.Fill("pay", 1, 2, func(n int) any {
+		return []any{old, "\x00\x00\x00\x00\x02\x02\x12\xfe\x00\x00\x00\x00\x00\x00\x00\x01"}[n]
+	})
 	s.Fill("clicks", 2, 30, func(n int) any { return fmt.Sprintf(`{"n":%d}`, n) })
 	return s
 }
