@@ -23,7 +23,8 @@ type fed struct {
 
 func newFed(t *testing.T) *fed {
 	t.Parallel()
-	f := &fed{Estate: kafkatest.New(t)}
+	s := newSite(t)
+	f := &fed{Estate: s.Estate}
 	write := f.Avro("pay-value", `{"type":"record","name":"Pay","fields":[{"name":"n","type":"int"}]}`)
 	f.encode = func(n int) []byte { return write(map[string]any{"n": n}) }
 	f.Topic("pay", 2)
@@ -31,16 +32,12 @@ func newFed(t *testing.T) *fed {
 	f.Registry.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
 		down := f.registryDown.Load()
 		if down {
-			w.WriteHeader(http.StatusInternalServerError)
+			w.WriteHeader(http.StatusForbidden) // which, unlike a 500, is not retried for seconds
 		}
 		return down
 	})
-	connection, err := Dial(t.Context(), f.Connection())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(connection.Close)
-	f.engine = connection.Engine(Options{}.Exploring())
+	s.options.Now = time.Now // retries go by the clock
+	f.engine = s.engine()
 	return f
 }
 

@@ -96,7 +96,7 @@ func (f File) read() ([]byte, error) {
 
 // blank reports whether a file holds nothing but comments.
 func blank(data []byte) bool {
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	for line := range strings.Lines(strings.NewReplacer("\ufeff", "", "\r", "\n").Replace(string(data))) {
 		if line = strings.TrimSpace(line); line != "" && line != "---" && line[0] != '#' {
 			return false
 		}

@@ -63,7 +63,8 @@ const fixture = "../../testdata/config-v1.yml"
 func TestVersion1ReadsHoweverItWasSaved(t *testing.T) {
 	clean := contents(t, fixture)
 	for _, text := range []string{
-		clean, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "---\n" + strings.NewReplacer("version: 1", `version: "1"`, "red", "Red").Replace(clean),
+		clean, strings.ReplaceAll(clean, "\n", "\r"), "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"---\n" + strings.NewReplacer("version: 1", `version: "1"`, "red", "Red").Replace(clean),
 	} {
 		f := fileWith(t, text)
 		clusters, err := f.List()
