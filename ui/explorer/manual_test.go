@@ -32,19 +32,21 @@ func TestAKeyHasOneMeaning(t *testing.T) {
 
 func TestTheManualListsTheKeysAndCommands(t *testing.T) {
 	const file = "../../docs/explorer.md"
-	keys, half := "| Key | Does | Key | Does |\n|---|---|---|---|\n", (len(page.Keys)+1)/2
+	var keys, commands strings.Builder
+	keys.WriteString("| Key | Does | Key | Does |\n|---|---|---|---|\n")
+	half := (len(page.Keys) + 1) / 2
 	for i := range half {
 		for j := i; j < len(page.Keys); j += half {
-			keys += fmt.Sprintf("| `%s` | %s ", page.Keys[j].Help().Key, page.Keys[j].Help().Desc)
+			fmt.Fprintf(&keys, "| `%s` | %s ", page.Keys[j].Help().Key, page.Keys[j].Help().Desc)
 		}
-		keys += "|\n"
+		keys.WriteString("|\n")
 	}
-	commands := "| Command | Opens or does |\n|---|---|\n"
+	commands.WriteString("| Command | Opens or does |\n|---|---|\n")
 	for _, c := range explorer.Commands() {
-		commands += fmt.Sprintf("| `:%s` | %s |\n", strings.TrimSpace(c.Name+" "+c.Argument), c.Meaning)
+		fmt.Fprintf(&commands, "| `:%s` | %s |\n", strings.TrimSpace(c.Name+" "+c.Argument), c.Meaning)
 	}
 	manual := readFile(t, file)
-	for _, table := range []string{keys, commands} {
+	for _, table := range []string{keys.String(), commands.String()} {
 		heading, _, _ := strings.Cut(table, "\n")
 		if *update {
 			manual = regexp.MustCompile(regexp.QuoteMeta(heading)+`\n(\|.*\n)*`).ReplaceAllLiteralString(manual, table)

@@ -34,29 +34,7 @@ func picture(frame string, columns int) string {
 					rectangle(&back, x, y, float64(ansi.StringWidth(run[2]))*cellWidth+0.5, cellHeight, colour)
 				}
 			}
-			word, wordX := "", x
-			for _, r := range run[2] + "\x00" {
-				if r <= ' ' || r >= '─' && r <= '▏' {
-					if word != "" {
-						fmt.Fprintf(&front, `<text x="%.1f" y="%.0f" fill="%s"%s>%s</text>`, wordX, y+14, ink, weight, html.EscapeString(word))
-					}
-					word, wordX = "", x+cellWidth
-				}
-				switch {
-				case r >= '▁' && r <= '█':
-					height := float64(r-'▁'+1) / 8 * (cellHeight - 1)
-					rectangle(&front, x, y+cellHeight-height, cellWidth+0.3, height, ink)
-				case r >= '▉' && r <= '▏':
-					rectangle(&front, x, y+1, float64('▏'-r+1)/8*cellWidth, cellHeight-1, ink)
-				case r == '─':
-					rectangle(&front, x, y+cellHeight/2, cellWidth+0.3, 1, ink)
-				case r == '│':
-					rectangle(&front, x+cellWidth/2, y, 1, cellHeight, ink)
-				case r > ' ':
-					word += string(r)
-				}
-				x += float64(ansi.StringWidth(string(r))) * cellWidth
-			}
+			x = drawRun(&front, run[2], x, y, ink, weight)
 		}
 		front.WriteByte('\n')
 	}
@@ -67,4 +45,32 @@ func picture(frame string, columns int) string {
 
 func rectangle(out *strings.Builder, x, y, width, height float64, colour string) {
 	fmt.Fprintf(out, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s"/>`, x, y, width, height, colour)
+}
+
+// drawRun draws text of one style, and returns where it ends.
+func drawRun(out *strings.Builder, run string, x, y float64, ink, weight string) float64 {
+	word, wordX := "", x
+	for _, r := range run + "\x00" {
+		if r <= ' ' || r >= '─' && r <= '▏' {
+			if word != "" {
+				fmt.Fprintf(out, `<text x="%.1f" y="%.0f" fill="%s"%s>%s</text>`, wordX, y+14, ink, weight, html.EscapeString(word))
+			}
+			word, wordX = "", x+cellWidth
+		}
+		switch {
+		case r >= '▁' && r <= '█':
+			height := float64(r-'▁'+1) / 8 * (cellHeight - 1)
+			rectangle(out, x, y+cellHeight-height, cellWidth+0.3, height, ink)
+		case r >= '▉' && r <= '▏':
+			rectangle(out, x, y+1, float64('▏'-r+1)/8*cellWidth, cellHeight-1, ink)
+		case r == '─':
+			rectangle(out, x, y+cellHeight/2, cellWidth+0.3, 1, ink)
+		case r == '│':
+			rectangle(out, x+cellWidth/2, y, 1, cellHeight, ink)
+		case r > ' ':
+			word += string(r)
+		}
+		x += float64(ansi.StringWidth(string(r))) * cellWidth
+	}
+	return x
 }

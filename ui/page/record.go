@@ -207,7 +207,7 @@ func (p *Record) View() Frame {
 		return name.Left(max(valueColumn(p.width), min(name.Width(), p.width/2))).Plus(widget.Plain, " ").Then(r.value)
 	})
 	return Frame{
-		Title:  widget.Join("  ", widget.Text(widget.Strong, p.from.topic).Plus(widget.Dim, " › ").Plus(widget.Strong, view.Position.String()), p.list.filterLine()),
+		Title:  widget.Join("  ", widget.Text(widget.Strong, p.from.topic).Plus(widget.Dim, " › ").Plus(widget.Strong, view.String()), p.list.filterLine()),
 		Status: widget.Text(widget.Warn, when(p.from.revealed, "revealed", "")),
 		Body:   append([]widget.Line{facts}, rows...),
 	}

@@ -47,7 +47,7 @@ type Records struct {
 
 func newRecords(v *visit, window model.Window) *Records {
 	p := &Records{visit: v, scan: v.cluster.task(), typing: v.cluster.task(), listing: &profile.Listing{}, origin: window.Where}
-	p.list = newBrowser(v.cluster.host, func(r *model.Opened) string { return r.Position.String() }, nil, order[*model.Opened]{column: "TIME"})
+	p.list = newBrowser(v.cluster.host, func(r *model.Opened) string { return r.String() }, nil, order[*model.Opened]{column: "TIME"})
 	window.Size = listed
 	p.start(window)
 	return p

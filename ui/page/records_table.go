@@ -55,12 +55,8 @@ func recordColumns(survey *model.Dataset, where *filter.Filter) (columns []recor
 	for i := range fields {
 		f := &fields[i]
 		c := recordColumn{root: f.Path.Root(), filtered: where.Compares(f.Path) && (f.Parent >= 0 || f.Values != nil)}
-		listed := false
-		for at := f; at.Parent >= 0; at = &fields[at.Parent] {
-			if at.Role != model.RoleBranch {
-				c.steps, listed = slices.Insert(c.steps, 0, at.Name), listed || at.Role != model.RoleMember
-			}
-		}
+		var listed bool
+		c.steps, listed = stepsTo(f, fields)
 		isPlain := f.Values != nil && !listed && (c.root == model.ValueRoot || f.Parent < 0)
 		if !c.filtered && (!isPlain || len(columns) >= mostColumns) || f.Role == model.RoleKeys {
 			continue
@@ -81,6 +77,16 @@ func recordColumns(survey *model.Dataset, where *filter.Filter) (columns []recor
 	// A bare key says which record it is, so it leads.
 	slices.SortStableFunc(columns, func(a, b recordColumn) int { return when(a.Title == "@key", -1, 0) - when(b.Title == "@key", -1, 0) })
 	return columns
+}
+
+// stepsTo leads from a root to a field. listed is set if the way goes through a list or a map.
+func stepsTo(f *model.FieldProfile, fields []model.FieldProfile) (steps []string, listed bool) {
+	for at := f; at.Parent >= 0; at = &fields[at.Parent] {
+		if at.Role != model.RoleBranch {
+			steps, listed = slices.Insert(steps, 0, at.Name), listed || at.Role != model.RoleMember
+		}
+	}
+	return steps, listed
 }
 
 // repeatsTime reports whether a field spans the same time as the records' own timestamps.
@@ -172,7 +178,7 @@ func (p *Records) table() []widget.Line {
 	table := widget.NewTable(p.width-gutter, append(lead, mapped(columns, func(c recordColumn) widget.Column { return c.Column })...)...)
 	lines := p.list.draw(p.width, table, nil, func(r *model.Opened) widget.Line {
 		cells := []widget.Line{
-			widget.Text(widget.Dim, r.Position.String()), widget.Text(widget.Dim, r.Time().Format(clock)),
+			widget.Text(widget.Dim, r.String()), widget.Text(widget.Dim, r.Time().Format(clock)),
 			widget.Text(widget.Dim, schemaLabel(r.ValuePayload.Schema, survey)),
 		}
 		if whole := p.wholeRow(r, len(columns)); whole != nil {
