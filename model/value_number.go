@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math"
 	"math/big"
 	"strconv"
@@ -47,6 +48,8 @@ func (v Value) Approx() float64 {
 		return float64(v.Int) * secondsPerDay
 	case v.Bytes == nil && int(v.Scale) < len(powers):
 		return float64(v.Int) / float64(powers[v.Scale])
+	case v.Scale == 0 && len(v.Bytes) == 9 && v.Bytes[0] == 0: // unsigned, as half of all hashes are
+		return float64(binary.BigEndian.Uint64(v.Bytes[1:]))
 	default:
 		f, _ := v.Rat().Float64()
 		return f
@@ -66,6 +69,8 @@ func Compare(a, b Value) int {
 		return bytes.Compare(a.Bytes, b.Bytes)
 	case a.Kind == b.Kind && a.Scale == b.Scale && a.Bytes == nil && b.Bytes == nil:
 		return cmp.Compare(a.Int, b.Int)
+	case a.Kind == b.Kind && a.Scale == b.Scale && len(a.Bytes) == len(b.Bytes) && len(a.Bytes) > 0:
+		return cmp.Or(cmp.Compare(int8(a.Bytes[0]), int8(b.Bytes[0])), bytes.Compare(a.Bytes, b.Bytes))
 	case a.Kind.IsNumber() && b.Kind.IsNumber(), a.Kind.IsTemporal() && b.Kind.IsTemporal():
 		// Floats decide unless they are too close to trust.
 		x, y := a.Approx(), b.Approx()

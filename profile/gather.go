@@ -161,7 +161,8 @@ func (g *gathering) measure(ctx context.Context, l *lane, chunk []model.Record) 
 			}
 		}
 	})
-	if err != nil {
+	// Records that were read and then dropped must not pass for a whole profile.
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		g.update(func() { g.failure = cmp.Or(g.failure, err) })
 	}
 }

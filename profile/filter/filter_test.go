@@ -47,13 +47,13 @@ func expectMatches(t *testing.T, records []*model.Opened, cases map[string]strin
 			t.Errorf("%s: %v", text, err)
 			continue
 		}
-		got := ""
+		var got []byte
 		for _, r := range records {
 			if f.Match(r) {
-				got += fmt.Sprint(r.Offset)
+				got = fmt.Append(got, r.Offset)
 			}
 		}
-		if got != want {
+		if string(got) != want {
 			t.Errorf("%s picks %q, want %q", text, got, want)
 		}
 	}

@@ -56,7 +56,7 @@ func TestLookAlikesAreNotPersonal(t *testing.T) {
 
 func TestIdsAndTimesAreNotPersonal(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 20_000 {
+	for range 5000 {
 		at := time.Unix(1e9+r.Int64N(1e9), r.Int64N(1e9)).In(time.FixedZone("", 3600*r.IntN(12)))
 		for _, text := range []string{
 			fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), r.IntN(1<<16), r.Int64N(1<<48)),

@@ -51,7 +51,7 @@ func (s secretShape) fits(rest []byte) bool {
 	case "eyJ": // any JSON object in base64 starts so; a token has three parts
 		return size >= s.rest && dots >= 2
 	case "AKIA", "ASIA":
-		return size >= s.rest && !isWord(byteAt(rest, s.rest)) && bytes.IndexAny(rest[:s.rest], "_-.") < 0
+		return size >= s.rest && !isWord(byteAt(rest, s.rest)) && !bytes.ContainsAny(rest[:s.rest], "_-.")
 	default:
 		return size >= s.rest
 	}

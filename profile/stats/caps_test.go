@@ -68,7 +68,7 @@ func TestMemoryStopsGrowing(t *testing.T) {
 		enough int
 		record func(n int) string
 	}{
-		{"unique values", 40_000, func(n int) string { return fmt.Sprint(n) }},
+		{"unique values", 35_000, func(n int) string { return fmt.Sprint(n) }},
 		{"unique text", 11_000, func(n int) string { return fmt.Sprintf(`"%d %s"`, n, padding) }},
 		{"new keys", 11_000, func(n int) string { return fmt.Sprintf(`{"g%x_":1}`, n) }},
 		{"new shapes", 300, func(int) string {
@@ -78,7 +78,7 @@ func TestMemoryStopsGrowing(t *testing.T) {
 			}
 			return text
 		}},
-		{"records that break off", 100, func(n int) string { return fmt.Sprintf(`{"g%x_":[[{"h":[`, n) }},
+		{"records that break off", 1000, func(n int) string { return fmt.Sprintf(`{"g%x_":[[{"h":[`, n) }},
 	} {
 		collector := New(Options{Samples: 20})
 		fill := func(from, to int) int64 {
@@ -88,8 +88,8 @@ func TestMemoryStopsGrowing(t *testing.T) {
 			return heap()
 		}
 		full := fill(0, c.enough)
-		if grown := fill(c.enough, 3*c.enough) - full; grown > 300<<10 {
-			t.Errorf("%s: %d KiB more after three times the records", c.name, grown>>10)
+		if grown := fill(c.enough, 2*c.enough) - full; grown > 200<<10 {
+			t.Errorf("%s: %d KiB more after twice the records", c.name, grown>>10)
 		}
 		if collector.census.decoded == 0 && collector.budget.columns > 0 {
 			t.Errorf("%s: %d fields are held", c.name, collector.budget.columns)

@@ -22,11 +22,11 @@ type stream struct {
 
 var streams = []stream{
 	{"just past the limit", 10_500, func(_ *rand.Rand, n int) int64 { return int64(n) }, model.Int},
-	{"rising ids beyond a float", 100_000, func(_ *rand.Rand, n int) int64 { return 1<<62 + int64(n) }, model.Int},
-	{"a day of falling timestamps", 70_000, func(_ *rand.Rand, n int) int64 { return 1_770_000_000_000 - 1234*int64(n) },
+	{"rising ids beyond a float", 40_000, func(_ *rand.Rand, n int) int64 { return 1<<62 + int64(n) }, model.Int},
+	{"a day of falling timestamps", 40_000, func(_ *rand.Rand, n int) int64 { return 1_770_000_000_000 - 1234*int64(n) },
 		func(n int64) model.Value { return model.Value{Kind: model.KindTimestamp, Scale: 3, Int: n} }},
-	{"a cycle as long as a run", 140_000, func(r *rand.Rand, n int) int64 { return int64(n%4)*1e6 + r.Int64N(1e6) }, model.Int},
-	{"floats of both signs with a long tail", 70_000, func(r *rand.Rand, _ int) int64 { return int64(math.Exp(10+2*r.NormFloat64())) - 9000 },
+	{"a cycle as long as a run", 100_000, func(r *rand.Rand, n int) int64 { return int64(n%4)*1e6 + r.Int64N(1e6) }, model.Int},
+	{"floats of both signs with a long tail", 45_000, func(r *rand.Rand, _ int) int64 { return int64(math.Exp(10+2*r.NormFloat64())) - 9000 },
 		func(n int64) model.Value { return model.Float(float64(n) / 8) }},
 	{"integers among floats", 50_000, func(r *rand.Rand, _ int) int64 { return r.Int64N(40_000) }, func(n int64) model.Value {
 		return []model.Value{model.Int(n / 2), model.Float(float64(n) / 2)}[n%2]

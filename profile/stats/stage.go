@@ -54,8 +54,8 @@ func (s *stage) walk(root *column, slot int, value interface{ Walk(model.Visitor
 	s.staged, s.frames, s.grown = s.staged[:0], s.frames[:0], s.grown[:0]
 	err := value.Walk(s)
 	if err != nil {
-		for i := len(s.grown) - 1; i >= 0; i-- {
-			members := &s.grown[i].members
+		for _, grown := range slices.Backward(s.grown) {
+			members := &grown.members
 			last := len(members.list) - 1
 			delete(members.byName, members.list[last].name)
 			members.list[last].release(s.budget)

@@ -33,7 +33,7 @@ type values struct {
 type sketch struct {
 	// distinct has 2^16 registers, for a standard error of 0.4%.
 	distinct *hyperloglog.Sketch
-	// waiting keys go into distinct together, so that their cache misses overlap.
+	// waiting keys go into distinct together, which is cheaper than one at a time among other work.
 	waiting []uint64
 	ordered
 }
