@@ -182,10 +182,7 @@ func (b *Board) list(ctx context.Context) time.Duration {
 		}
 		b.state.Topics, b.state.Listed = entries, true
 	})
-	// A survey can meet an outage too short for the heartbeat to see.
-	b.outdate(func(e *Entry) bool {
-		return mayPass(e.Err) || e.Profile != nil && e.Profile.Sample.Outage != nil
-	})
+	b.outdate((*Entry).metOutage)
 	b.survey.raise()
 	for chunk := range slices.Chunk(topics, 4*describeChunk) {
 		b.describe(ctx, chunk, Spans|Sizes)
@@ -246,6 +243,7 @@ func (b *Board) beat(ctx context.Context) time.Duration {
 		b.relist.raise()
 	}
 	b.describe(short, topics, Spans)
+	b.outdate(func(e *Entry) bool { return e.metOutage() && slices.Contains(names, e.Topic.Name) })
 	b.checkRegistry(ctx)
 	return 0
 }
@@ -292,5 +290,8 @@ func (b *Board) listGroups(ctx context.Context) time.Duration {
 			b.state.Groups.Value, b.state.Groups.Known, b.state.Readers = groups, true, readers
 		}
 	})
+	if mayPass(err) && len(groups) == 0 {
+		return heartbeat
+	}
 	return 0
 }

@@ -121,6 +121,12 @@ func (e *Entry) Scanned() bool {
 	return e.Err != nil || e.Depth >= ScanDepth || e.Depth > 0 && e.Topic.Offsets() <= e.Depth
 }
 
+// metOutage reports whether the survey is worth another try. It can have met an
+// outage too short for the heartbeat to see, or have failed just after one ended.
+func (e *Entry) metOutage() bool {
+	return mayPass(e.Err) || e.Profile != nil && e.Profile.Sample.Outage != nil
+}
+
 func (b *Board) surveyOne(ctx context.Context, topic model.Topic, depth int64) (*model.Dataset, error) {
 	topics, details := []model.Topic{topic}, Configs|Spans
 	if !topic.Size.Known && topic.Size.Err == nil {

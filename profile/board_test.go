@@ -125,6 +125,17 @@ func TestABoardKeepsWhatItKnowsInAnOutageAndRecovers(t *testing.T) {
 	})
 }
 
+func TestAFailedSurveyOnScreenIsTriedAgainAtTheNextBeat(t *testing.T) {
+	f := newFed(t)
+	elect := f.Refuse(kmsg.Fetch, kerr.NotLeaderForPartition, "pay")
+	b := f.engine.Board(t.Context(), new(model.Notices))
+	b.Focus([]string{"pay"}, "", false)
+	awaitEntry(t, b, "pay", "a failure", func(e *Entry) bool { return errors.Is(e.Err, kafka.ErrNoLeader) })
+	elect()
+	b.look.raise()
+	awaitEntry(t, b, "pay", "a survey", surveyedWith(100))
+}
+
 func TestABoardFindsSchemasOnceTheRegistryIsBack(t *testing.T) {
 	f := newFed(t)
 	f.registryDown.Store(true)
