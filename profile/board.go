@@ -88,6 +88,7 @@ func (e *Engine) Board(ctx context.Context, log *model.Notices) *Board {
 	go b.publishOn(ctx, b.dirty, b.snapshot)
 	go b.repeat(ctx, b.relist, listEvery, b.list)
 	go b.repeat(ctx, b.look, heartbeat, b.beat)
+	go b.repeat(ctx, nil, heartbeat, b.checkRegistry)
 	go b.repeat(ctx, b.regroup, groupsEvery, b.listGroups)
 	for range surveyors {
 		go b.surveyor(ctx)
@@ -244,14 +245,14 @@ func (b *Board) beat(ctx context.Context) time.Duration {
 	}
 	b.describe(short, topics, Spans)
 	b.outdate(func(e *Entry) bool { return e.metOutage() && slices.Contains(names, e.Topic.Name) })
-	b.checkRegistry(ctx)
 	return 0
 }
 
-func (b *Board) checkRegistry(ctx context.Context) {
+// checkRegistry has a loop of its own, since the retries of a failing registry would slow the brokers' heartbeat.
+func (b *Board) checkRegistry(ctx context.Context) time.Duration {
 	err := b.engine.catalog.Ping(ctx)
 	if ctx.Err() != nil {
-		return
+		return 0
 	}
 	b.update(func() {
 		if b.state.Registry.Err == nil {
@@ -263,7 +264,9 @@ func (b *Board) checkRegistry(ctx context.Context) {
 		b.outdate(func(e *Entry) bool {
 			return errors.Is(e.Value.Err, registry.ErrUnavailable) || errors.Is(e.Key.Err, registry.ErrUnavailable)
 		})
+		return 0
 	}
+	return heartbeat
 }
 
 func (b *Board) listGroups(ctx context.Context) time.Duration {

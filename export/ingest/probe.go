@@ -28,7 +28,7 @@ func TestConnection(ctx context.Context, r *recipe.Recipe) *Probe {
 	}
 	defer connection.Close()
 	probe.Warnings = append(probe.Warnings, connection.Warnings...)
-	if probe.Brokers = connection.Client.Ping(ctx); probe.Brokers == nil {
+	if probe.Brokers = connection.Ping(ctx); probe.Brokers == nil {
 		topics, err := connection.Client.Topics(ctx)
 		probe.Topics, probe.Brokers = len(topics), err
 	}

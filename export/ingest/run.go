@@ -189,6 +189,9 @@ func (u *run) export(ctx context.Context) error {
 		err = u.deliver(ctx, batch)
 	}
 	if err == nil {
+		err = u.exportLineage(ctx, chosen)
+	}
+	if err == nil {
 		err = u.write(ctx, u.keys.Proposals())
 	}
 	if err != nil {

@@ -47,6 +47,7 @@ type Source struct {
 	PersonalData      PersonalData      `key:"personal_data"`
 	StatefulIngestion StatefulIngestion `key:"stateful_ingestion"`
 	ConfluentCatalog  ConfluentCatalog  `key:"confluent_catalog"`
+	Lineage           Lineage           `key:"lineage"`
 	WriteSemantics    string            `key:"write_semantics" default:"PATCH" oneof:"PATCH OVERRIDE"`
 }
 

@@ -102,7 +102,8 @@ func (a *app) root() *cobra.Command {
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	a.target.register(root.PersistentFlags())
-	root.AddCommand(a.topicsCommand(), a.profileCommand(), a.recordsCommand(), a.subjectsCommand(), a.groupsCommand(), a.clustersCommand(), a.ingestCommand(), a.planCommand())
+	root.AddCommand(a.topicsCommand(), a.profileCommand(), a.recordsCommand(), a.subjectsCommand(), a.groupsCommand(), a.clustersCommand())
+	root.AddCommand(a.lineageCommand(), a.ingestCommand(), a.planCommand(), a.actionsCommand())
 	allowLeadingLogFlags(root.Flags())
 	return root
 }

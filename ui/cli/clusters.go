@@ -116,7 +116,7 @@ func (a *app) checkCluster(ctx context.Context, cluster config.Cluster) (config.
 	}
 	defer connection.Close()
 	status.Security = connection.Security
-	if err := connection.Client.Ping(ctx); err != nil {
+	if err := connection.Ping(ctx); err != nil {
 		return status, err
 	}
 	return status, connection.Catalog.Ping(ctx)

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 
 	"topiclens/export/aspect"
 	"topiclens/export/ingest"
+	"topiclens/kafka"
 	"topiclens/model"
 	"topiclens/model/recipe"
 	"topiclens/profile"
@@ -112,7 +114,11 @@ func (c *Cluster) Alarm() widget.Line {
 // Troubled reports whether Alarm changes with the time.
 func (c *Cluster) Troubled() bool { return c.Offline() || c.overview.Registry.Err != nil }
 
+// offline words a failure that is being retried.
 func offline(health profile.Health, now time.Time) string {
+	if !errors.Is(health.Err, kafka.ErrUnreachable) {
+		return text.Cause(health.Err)
+	}
 	retry := "retrying"
 	if wait := health.RetryAt.Sub(now); wait > 0 {
 		retry = "retry in " + text.Span(wait+time.Second-1)

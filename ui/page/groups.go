@@ -207,7 +207,7 @@ func (p *Groups) partitions(r *groupRow) []widget.Line {
 		one := []model.Commit{c}
 		return table.Row(widget.Text(widget.Plain, c.Topic), widget.Textf(widget.Plain, "%d", c.Partition), widget.Text(widget.Dim, text.Offset(c.Offset)),
 			widget.Text(widget.Dim, text.Offset(c.End)), widget.Text(widget.Plain, text.Lag(one)), widget.Text(widget.Accent, text.Bar(max(0, c.Lag), worst, 10)),
-			p.age(one), widget.Join("  ", widget.Text(widget.Plain, c.Reader), widget.Text(widget.Warn, text.Lost(one))))
+			p.age(one), widget.Join("  ", widget.Text(widget.Plain, c.Reader), widget.Text(widget.Warn, cmp.Or(text.Cause(c.Err), text.Lost(one)))))
 	})...)
 }
 

@@ -35,7 +35,7 @@ var (
 	KeyProfile  = bind("p", "profile", "p")
 	KeyTabs     = [...]*key.Binding{
 		bind("1", "a topic's records", "1"), bind("2", "its profile", "2"), bind("3", "its schema", "3"),
-		bind("4", "its groups", "4"), bind("5", "its config", "5"),
+		bind("4", "its groups", "4"), bind("5", "its config", "5"), bind("6", "its lineage", "6"),
 	}
 	KeyOlder     = bind("[", "older version or record", "[")
 	KeyNewer     = bind("]", "newer version or record", "]")

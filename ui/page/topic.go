@@ -15,9 +15,10 @@ const (
 	schemaTab
 	groupsTab
 	configTab
+	lineageTab
 )
 
-var tabNames = [len(KeyTabs)]string{"Records", "Profile", "Schema", "Groups", "Config"}
+var tabNames = [len(KeyTabs)]string{"Records", "Profile", "Schema", "Groups", "Config", "Lineage"}
 
 // visit is one stay on a topic. The pages that lead on from it share it, and it
 // ends with them, so personal data is masked again on the next.
@@ -72,6 +73,8 @@ func (p *Topic) tab() Page {
 			p.tabs[p.open] = NewGroups(p.cluster, p.topic)
 		case configTab:
 			p.tabs[p.open] = newConfig(p.visit)
+		case lineageTab:
+			p.tabs[p.open] = newLineage(p.visit)
 		}
 	}
 	return p.tabs[p.open]

@@ -1,0 +1,5 @@
+package ingest
+
+import "context"
+
+func (u *run) exportLineage(context.Context, selection) error { return nil }

@@ -1,0 +1,4 @@
+package recipe
+
+// Lineage says where lineage comes from.
+type Lineage struct{}

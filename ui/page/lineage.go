@@ -1,0 +1,3 @@
+package page
+
+func newLineage(v *visit) Page { return newConfig(v) }
