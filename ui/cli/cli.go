@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,11 +109,14 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+// release is set by the linker in a released build.
+var release string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
-	return "dev"
+	return cmp.Or(release, "dev")
 }
 
 // say writes a line for a person to stderr. It may hold text from a cluster.
