@@ -8,9 +8,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"topiclens/kafka/auth"
@@ -64,6 +66,23 @@ func (c *Client) Handshake(ctx context.Context) (Capabilities, error) {
 	return config.Capabilities, nil
 }
 
+// Request sends any request to the server, and returns the JSON that it answers
+// with, or nil for an empty answer.
+func (c *Client) Request(ctx context.Context, method, path string, body []byte) (json.RawMessage, error) {
+	// Without the slash, a path could lengthen the host's name and take the token elsewhere.
+	if !strings.HasPrefix(path, "/") {
+		return nil, errors.New("the path must start with /")
+	}
+	answer, err := c.exchange(ctx, method, path, body)
+	switch {
+	case err != nil, len(answer) == 0:
+		return nil, err
+	case !json.Valid(answer):
+		return nil, c.notAServer()
+	}
+	return answer, nil
+}
+
 func (c *Client) post(ctx context.Context, path string, question, answer any) error {
 	body, err := json.Marshal(question)
 	if err != nil {
@@ -73,9 +92,17 @@ func (c *Client) post(ctx context.Context, path string, question, answer any) er
 }
 
 func (c *Client) do(ctx context.Context, method, path string, body []byte, answer any) error {
+	body, err := c.exchange(ctx, method, path, body)
+	if err == nil && (answer == nil && bytes.HasPrefix(body, []byte("<")) || answer != nil && json.Unmarshal(body, answer) != nil) {
+		return c.notAServer()
+	}
+	return err
+}
+
+func (c *Client) exchange(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(body))
 	if err != nil {
-		return c.unreachable(err)
+		return nil, c.unreachable(err)
 	}
 	request.Header.Set("X-RestLi-Protocol-Version", "2.0.0")
 	request.Header.Set("Content-Type", "application/json")
@@ -87,16 +114,14 @@ func (c *Client) do(ctx context.Context, method, path string, body []byte, answe
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	case err != nil:
-		return c.unreachable(err)
+		return nil, c.unreachable(err)
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return c.refusal(response, body)
+		return nil, c.refusal(response, body)
 	case response.Request.Method != method:
 		// After a 301 or 302, a POST is repeated as a GET, whose success stores nothing.
-		return fmt.Errorf("DataHub at %s redirects requests; give the address that it redirects to", c.URL)
-	case answer == nil && bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")), answer != nil && json.Unmarshal(body, answer) != nil:
-		return c.notAServer()
+		return nil, fmt.Errorf("DataHub at %s redirects requests; give the address that it redirects to", c.URL)
 	}
-	return nil
+	return bytes.TrimSpace(body), nil
 }

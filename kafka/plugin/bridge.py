@@ -1,6 +1,7 @@
-"""Runs the Python plug-in named in argv[1] over topiclens's JSON-lines protocol.
+"""Runs the Python plug-in named in argv[2] over topiclens's JSON-lines protocol.
 
 Each kind of plug-in is a class whose public methods are the protocol's methods.
+argv[1] is a further folder to find modules in, or empty.
 """
 
 from __future__ import annotations
@@ -8,6 +9,7 @@ from __future__ import annotations
 import functools
 import importlib
 import json
+import logging
 import os
 import sys
 import traceback
@@ -94,7 +96,86 @@ def source_config(model: Any, config: dict[str, Any]) -> Any:
     return (getattr(model, "model_validate", None) or model.parse_obj)(config)
 
 
-KINDS: dict[str, Callable[[Any, Any], object]] = {
+class Step:
+    """A Filter, Transformer or Action of DataHub Actions."""
+
+    def __init__(
+        self,
+        cls: Any,
+        config: dict[str, Any],
+        pipeline_name: str,
+        datahub: dict[str, Any] | None,
+        debug: bool,
+    ) -> None:
+        logging.basicConfig(level=logging.DEBUG if debug else logging.INFO)
+        self._envelope = load("datahub_actions.event.event_envelope:EventEnvelope")
+        self._events = load("datahub_actions.event.event_registry:event_registry")
+        context = load("datahub_actions.pipeline.pipeline_context:PipelineContext")
+        self._step = cls.create(config, context(pipeline_name, graph(datahub)))
+        if self._step is None:
+            raise TypeError("create() returned None")
+
+    def matches(self, **envelope: Any) -> bool:
+        return bool(self._step.matches(self._open(**envelope)))
+
+    def transform(self, **envelope: Any) -> Any:
+        answer = self._step.transform(self._open(**envelope))
+        if answer is None:
+            return None
+        if not hasattr(answer, "event_type"):
+            raise TypeError("transform() must return an EventEnvelope or None")
+        event = json.loads(answer.event.as_json())
+        # DataHub lets meta hold any object. Here only its text can travel on.
+        meta = json.loads(json.dumps(answer.meta, default=str))
+        return {"event_type": answer.event_type, "event": event, "meta": meta}
+
+    def act(self, **envelope: Any) -> bool:
+        answer = self._step.act(self._open(**envelope))
+        return answer is None or bool(answer)
+
+    def close(self) -> None:
+        if hasattr(self._step, "close"):
+            self._step.close()
+
+    def _open(self, event_type: str, event: Any, meta: Any) -> Any:
+        known = event_type in self._events.mapping
+        cls = self._events.get(event_type) if known else OtherEvent
+        return self._envelope(event_type, cls.from_json(json.dumps(event)), meta)
+
+
+class OtherEvent(dict):  # type: ignore[type-arg]
+    """An event of a type that an earlier step made up. Its members are attributes."""
+
+    @classmethod
+    def from_json(cls, text: str) -> Any:
+        return json.loads(text, object_hook=cls)
+
+    def as_json(self) -> str:
+        return json.dumps(self)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self.get(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+
+def graph(config: dict[str, Any] | None) -> Any:
+    """Makes the ctx.graph of a pipeline from its datahub block."""
+    if config is None:
+        return None
+    package = "datahub.ingestion.graph.client"
+    settings = load(f"{package}:DatahubClientConfig")(**config)
+    client = load(f"{package}:DataHubGraph")(settings)
+    return load("datahub_actions.api.action_graph:AcrylDataHubGraph")(client)
+
+
+KINDS: dict[str, Callable[..., object]] = {
+    "filter": Step,
+    "transformer": Step,
+    "action": Step,
     "oauth_cb": Callback,
     "token_provider": TokenProvider,
     "registry": Registry,
@@ -105,6 +186,16 @@ def load(path: str) -> Any:
     """Imports "module:name" or "module.name", as DataHub does."""
     module, _, name = path.rpartition(":" if ":" in path else ".")
     return functools.reduce(getattr, name.split("."), importlib.import_module(module))
+
+
+def find(path: str, kind: str) -> Any:
+    """Loads a plug-in by its path, or by the short name it is installed under."""
+    if ":" in path or "." in path:
+        return load(path)
+    entry_points = load("importlib.metadata:entry_points")
+    for entry in entry_points(group=f"datahub_actions.{kind}.plugins", name=path):
+        return entry.load()
+    raise LookupError(f"no {kind} of that name is installed in {sys.executable}")
 
 
 def describe(error: Exception) -> str:
@@ -132,7 +223,9 @@ def take_streams() -> tuple[IO[bytes], IO[bytes]]:
 
 def main() -> None:
     requests, answers = take_streams()
-    path = sys.argv.pop()
+    path, folder = sys.argv.pop(), sys.argv.pop()
+    if folder:
+        sys.path.append(os.path.abspath(folder))
     plugin: object = None
     for line in requests:
         request = json.loads(line)
@@ -141,7 +234,8 @@ def main() -> None:
         try:
             result = None
             if request["method"] == "start":
-                plugin = KINDS[params["kind"]](load(path), params["config"])
+                kind = params.pop("kind")
+                plugin = KINDS[kind](find(path, kind), **params)
             else:
                 result = getattr(plugin, request["method"])(**params)
             answer = json.dumps({**header, "result": result}, allow_nan=False)

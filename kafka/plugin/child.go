@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"time"
 )
@@ -33,7 +32,8 @@ func startChild(command command, hideStdout bool) (*child, error) {
 	ctx, kill := context.WithCancel(context.Background())
 	cmd := exec.CommandContext(ctx, command.path, command.args...)
 	stdout, printed := io.Pipe()
-	cmd.Env = append(os.Environ(), command.env...)
+	cmd.Dir = command.dir
+	cmd.Env = append(cmd.Environ(), command.env...)
 	cmd.Stdout, cmd.Stderr = printed, &output
 	cmd.WaitDelay = grace // something that it started may keep the pipes open
 	ownGroup(cmd)

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 )
 
@@ -25,6 +26,12 @@ type Config struct {
 	// Kind and Settings are sent to each new process.
 	Kind     string
 	Settings any
+	// Extra holds further members of the start request.
+	Extra map[string]any
+	// Dir, if set, is where a program runs, and a further place to find Python modules.
+	Dir string
+	// ShortNames lets Spec be the name of an entry point in DataHub Actions' group for Kind.
+	ShortNames bool
 	// Timeout bounds each call, and the start before it.
 	Timeout time.Duration
 	// Serve, if set, answers the requests that the child makes during a call.
@@ -44,11 +51,13 @@ type Process struct {
 	// turn is a lock whose wait can be cancelled. It guards child.
 	turn  chan struct{}
 	child *child
+	// starts counts the children so far.
+	starts int
 }
 
 // New checks that the plug-in's program exists, without starting it.
 func New(config Config) (*Process, error) {
-	command, err := parseSpec(config.Spec)
+	command, err := parseSpec(config)
 	if err != nil {
 		return nil, err
 	}
@@ -56,17 +65,52 @@ func New(config Config) (*Process, error) {
 	return &Process{config: config, command: command, life: life, end: end, turn: make(chan struct{}, 1)}, nil
 }
 
+// Name is the plug-in's name in messages. It leaves out a program's arguments.
+func (p *Process) Name() string { return p.command.name }
+
+// Start starts the process ahead of its first call, so that a fault shows early.
+func (p *Process) Start(ctx context.Context) error {
+	return p.use(ctx, func() error { return nil })
+}
+
+// Generation tells one run of the process from the next. It is 0 while none is running.
+func (p *Process) Generation() int {
+	p.turn <- struct{}{}
+	defer func() { <-p.turn }()
+	if !p.running() {
+		return 0
+	}
+	return p.starts
+}
+
 // Call sends one request and decodes its answer into result, unless that is nil.
 func (p *Process) Call(ctx context.Context, method string, params, result any) error {
+	return p.use(ctx, func() error {
+		answer, err := p.exchange(ctx, method, params)
+		if err == nil && result != nil && json.Unmarshal(answer, result) != nil {
+			err = fmt.Errorf("its answer to %s has the wrong form; see the plug-in protocol", method)
+		}
+		return err
+	})
+}
+
+// use waits for its turn, and calls work with a child running.
+func (p *Process) use(ctx context.Context, work func() error) (err error) {
 	select {
 	case p.turn <- struct{}{}:
 		defer func() { <-p.turn }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	answer, err := p.call(ctx, method, params)
-	if err == nil && result != nil && json.Unmarshal(answer, result) != nil {
-		err = fmt.Errorf("its answer to %s has the wrong form; see the plug-in protocol", method)
+	if p.life.Err() != nil {
+		err = errClosed
+	} else if !p.running() {
+		if err = p.start(ctx); err != nil {
+			err = fmt.Errorf("cannot start: %w", err)
+		}
+	}
+	if err == nil {
+		err = work()
 	}
 	if err != nil {
 		return fmt.Errorf("plug-in %s: %w", p.command.name, err)
@@ -74,17 +118,7 @@ func (p *Process) Call(ctx context.Context, method string, params, result any) e
 	return nil
 }
 
-func (p *Process) call(ctx context.Context, method string, params any) (json.RawMessage, error) {
-	if p.life.Err() != nil {
-		return nil, errClosed
-	}
-	if p.child == nil || p.child.hasExited() {
-		if err := p.start(ctx); err != nil {
-			return nil, fmt.Errorf("cannot start: %w", err)
-		}
-	}
-	return p.exchange(ctx, method, params)
-}
+func (p *Process) running() bool { return p.child != nil && !p.child.hasExited() }
 
 func (p *Process) start(ctx context.Context) (err error) {
 	p.stop()
@@ -92,6 +126,8 @@ func (p *Process) start(ctx context.Context) (err error) {
 		return err
 	}
 	params := map[string]any{"kind": p.config.Kind, "config": p.config.Settings}
+	maps.Copy(params, p.config.Extra)
+	p.starts++
 	if _, err = p.exchange(ctx, "start", params); err != nil {
 		p.stop()
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -24,7 +25,10 @@ var bridge string
 const bootstrap = `import os, sys; sys.path[:] = [*filter(None, sys.path), os.getcwd()]; ` +
 	`exec(compile(os.environ.pop("TOPICLENS_BRIDGE"), "bridge.py", "exec"))`
 
-var pythonName = regexp.MustCompile(`^[\pL\pN_.-]+[.:][\pL\pN_.]+$`)
+var (
+	pythonName = regexp.MustCompile(`^[\pL\pN_.-]+[.:][\pL\pN_.]+$`)
+	shortName  = regexp.MustCompile(`^[\pL\pN_-]+$`)
+)
 
 type command struct {
 	// name is for messages. It leaves out arguments, which can hold secrets.
@@ -32,6 +36,7 @@ type command struct {
 	path string
 	args []string
 	env  []string
+	dir  string
 }
 
 // IsSpec reports whether text has the form of a [Config.Spec].
@@ -39,21 +44,23 @@ func IsSpec(text string) bool {
 	return strings.HasPrefix(text, "exec:") || pythonName.MatchString(text)
 }
 
-func parseSpec(spec string) (command, error) {
-	if !IsSpec(spec) {
+func parseSpec(config Config) (command, error) {
+	spec := config.Spec
+	if short := config.ShortNames && shortName.MatchString(spec); !short && !IsSpec(spec) {
 		return command{}, errors.New("a plug-in must be given as module:name or exec:COMMAND ARGS")
 	}
 	if line, found := strings.CutPrefix(spec, "exec:"); found {
-		return execCommand(line)
+		return execCommand(line, config.Dir)
 	}
 	python, err := findPython()
 	if err != nil {
 		return command{}, fmt.Errorf("plug-in %s: %w", spec, err)
 	}
-	return command{name: spec, path: python, args: []string{"-u", "-c", bootstrap, spec}, env: []string{"TOPICLENS_BRIDGE=" + bridge}}, nil
+	args := []string{"-u", "-c", bootstrap, config.Dir, spec}
+	return command{name: spec, path: python, args: args, env: []string{"TOPICLENS_BRIDGE=" + bridge}}, nil
 }
 
-func execCommand(line string) (command, error) {
+func execCommand(line, dir string) (command, error) {
 	words, err := shlex.Split(line)
 	if err != nil || len(words) == 0 {
 		return command{}, errors.New("exec: must be followed by a command with its quotes closed")
@@ -61,11 +68,17 @@ func execCommand(line string) (command, error) {
 	if strings.Contains(words[0], "=") {
 		return command{}, errors.New("exec: runs no shell; to set a variable write exec:env NAME=VALUE COMMAND")
 	}
-	path, err := exec.LookPath(words[0])
+	path := words[0]
+	if dir != "" && filepath.Base(path) != path && !filepath.IsAbs(path) {
+		if path, err = filepath.Abs(filepath.Join(dir, path)); err != nil {
+			return command{}, err
+		}
+	}
+	path, err = exec.LookPath(path)
 	if err != nil {
 		return command{}, fmt.Errorf("plug-in exec:%s: cannot run it: %w", words[0], errors.Unwrap(err))
 	}
-	return command{name: "exec:" + words[0], path: path, args: words[1:]}, nil
+	return command{name: "exec:" + words[0], path: path, args: words[1:], dir: dir}, nil
 }
 
 func findPython() (string, error) {
