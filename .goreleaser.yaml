@@ -10,7 +10,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: [-s -w -X topiclens/ui/cli.release={{ .Version }}]
+    ldflags: ["-s -w -X topiclens/ui/cli.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
