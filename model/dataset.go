@@ -8,6 +8,16 @@ type Dataset struct {
 	Gaps bool
 	// Profile is nil for a topic that was not profiled.
 	Profile *Profile
+	// Runtime is nil unless it was asked for.
+	Runtime *Runtime
+}
+
+// Subject is the registered schema that stands for the topic's values, or nil.
+func (d *Dataset) Subject() *Schema {
+	if s := d.Value.Schemas; len(s) > 0 && s[0].Subject != "" && !s[0].Deleted {
+		return s[0]
+	}
+	return nil
 }
 
 // Side returns the encoding of the key or of the value.

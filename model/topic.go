@@ -112,6 +112,19 @@ func (t *Topic) Deleted() int64 {
 	return total
 }
 
+// Ends adds up the partitions' end offsets. whole is false if any is not known.
+func (t *Topic) Ends() (sum int64, whole bool) {
+	return t.Deleted() + t.Offsets(), t.Spans.Known && !t.HasUnread()
+}
+
+// RecordSize is the mean number of bytes on disk for an offset, if that can be known.
+func (t *Topic) RecordSize() (bytes float64, known bool) {
+	if !t.Size.Known || t.Offsets() == 0 || t.HasUnread() {
+		return 0, false
+	}
+	return float64(t.Size.Value) / float64(t.Offsets()), true
+}
+
 // DeniedError says which permission a request lacked.
 type DeniedError struct {
 	Permission string

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"topiclens/kafka"
 	"topiclens/model"
+	"topiclens/profile/history"
 	"topiclens/schema/registry"
 )
 
@@ -35,12 +37,6 @@ type Overview struct {
 	Registry Health
 }
 
-// Reader is a group's lag on one topic.
-type Reader struct {
-	Group *model.Group
-	Lag   int64
-}
-
 // Entry is what is known of one topic so far.
 type Entry struct {
 	// Dataset has a profile, without samples, once the topic was surveyed.
@@ -48,6 +44,8 @@ type Entry struct {
 	// Depth is how many records the survey asked for, and Err why it failed.
 	Depth int64
 	Err   error
+	// In follows the end offsets.
+	In model.Meter
 	// stale is set when the survey should be made again.
 	stale bool
 }
@@ -77,19 +75,26 @@ type Board struct {
 	focus focus
 	// surveying has the topics that a surveyor is at.
 	surveying map[string]bool
+
+	// seen is what the history has yet to get, and observedAll when it last got every topic.
+	seen        history.Observation
+	observedAll atomic.Pointer[time.Time]
+	unrecorded  signal
+	recording   sync.Mutex
 }
 
 // Board starts a board, which works until the context ends.
 func (e *Engine) Board(ctx context.Context, log *model.Notices) *Board {
 	b := &Board{
 		Feed: newFeed[Overview](), engine: e, log: log, surveying: map[string]bool{},
-		dirty: newSignal(), look: newSignal(), relist: newSignal(), regroup: newSignal(), survey: newSignal(),
+		dirty: newSignal(), look: newSignal(), relist: newSignal(), regroup: newSignal(), survey: newSignal(), unrecorded: newSignal(),
 	}
 	go b.publishOn(ctx, b.dirty, b.snapshot)
 	go b.repeat(ctx, b.relist, listEvery, b.list)
 	go b.repeat(ctx, b.look, heartbeat, b.beat)
 	go b.repeat(ctx, nil, heartbeat, b.checkRegistry)
 	go b.repeat(ctx, b.regroup, groupsEvery, b.listGroups)
+	go b.record(ctx)
 	for range surveyors {
 		go b.surveyor(ctx)
 	}
@@ -99,6 +104,7 @@ func (e *Engine) Board(ctx context.Context, log *model.Notices) *Board {
 // Refresh asks for everything again. What is there stays until its replacement comes.
 func (b *Board) Refresh() {
 	b.engine.Refresh()
+	b.observedAll.Store(nil)
 	b.outdate(func(*Entry) bool { return true })
 	b.relist.raise()
 	b.regroup.raise()
@@ -167,6 +173,7 @@ func (b *Board) noteHealth(ctx context.Context, err error) (retry time.Duration)
 }
 
 func (b *Board) list(ctx context.Context) time.Duration {
+	at := b.engine.options.Now()
 	topics, err := b.engine.Topics(ctx)
 	if retry := b.noteHealth(ctx, err); err != nil {
 		return retry
@@ -188,11 +195,13 @@ func (b *Board) list(ctx context.Context) time.Duration {
 	for chunk := range slices.Chunk(topics, 4*describeChunk) {
 		b.describe(ctx, chunk, Spans|Sizes)
 	}
+	b.observeAll(ctx, at, topics)
 	return 0
 }
 
 // describe reads details of topics onto the board.
 func (b *Board) describe(ctx context.Context, topics []model.Topic, details Details) {
+	at := b.engine.options.Now()
 	b.engine.Describe(ctx, topics, details)
 	if ctx.Err() != nil {
 		return
@@ -201,9 +210,16 @@ func (b *Board) describe(ctx context.Context, topics []model.Topic, details Deta
 		for i := range topics {
 			b.change(topics[i].Name, func(e *Entry) {
 				wasEmpty := e.Topic.Offsets() == 0
-				keep(&e.Topic.Configs, topics[i].Configs)
-				keep(&e.Topic.Spans, topics[i].Spans)
-				keep(&e.Topic.Size, topics[i].Size)
+				if details&Configs != 0 {
+					keep(&e.Topic.Configs, topics[i].Configs)
+				}
+				if details&Spans != 0 {
+					keep(&e.Topic.Spans, topics[i].Spans)
+					meterEnds(&e.In, at, &topics[i])
+				}
+				if details&Sizes != 0 {
+					keep(&e.Topic.Size, topics[i].Size)
+				}
 				e.stale = e.stale || e.Depth > 0 && wasEmpty && e.Topic.Offsets() > 0
 			})
 		}
@@ -267,34 +283,4 @@ func (b *Board) checkRegistry(ctx context.Context) time.Duration {
 		return 0
 	}
 	return heartbeat
-}
-
-func (b *Board) listGroups(ctx context.Context) time.Duration {
-	groups, err := b.engine.Groups(ctx)
-	if ctx.Err() != nil {
-		return 0
-	}
-	readers := map[string][]Reader{}
-	for i := range groups {
-		for _, topic := range groups[i].Topics() {
-			if lag, known := model.Lag(groups[i].On(topic)); known {
-				readers[topic] = append(readers[topic], Reader{&groups[i], lag})
-			}
-		}
-	}
-	for _, list := range readers {
-		slices.SortStableFunc(list, func(a, b Reader) int { return cmp.Compare(b.Lag, a.Lag) })
-	}
-	b.update(func() {
-		if b.state.Groups.Err == nil && b.state.Err == nil {
-			b.log.AddError(err, "groups")
-		}
-		if b.state.Groups.Err = err; err == nil || !b.state.Groups.Known && len(groups) > 0 {
-			b.state.Groups.Value, b.state.Groups.Known, b.state.Readers = groups, true, readers
-		}
-	})
-	if mayPass(err) && len(groups) == 0 {
-		return heartbeat
-	}
-	return 0
 }

@@ -132,8 +132,15 @@ func (b *Board) surveyOne(ctx context.Context, topic model.Topic, depth int64) (
 	if !topic.Size.Known && topic.Size.Err == nil {
 		details |= Sizes
 	}
+	at := b.engine.options.Now()
 	b.describe(ctx, topics, details)
 	d, err := b.engine.Open(ctx, topics[0]).glance(ctx, depth)
+	if ctx.Err() == nil {
+		seen := *d
+		seen.Topic.Partitions = nil // they are as old as the last listing
+		b.seen.Add(at, &seen)
+		b.unrecorded.raise()
+	}
 	// The board keeps a profile of every topic that it has shown, so each is kept small.
 	for i := range d.Profile.Fields {
 		if v := d.Profile.Fields[i].Values; v != nil && v.Range != nil {

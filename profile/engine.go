@@ -22,6 +22,7 @@ import (
 	"topiclens/kafka"
 	"topiclens/model"
 	"topiclens/profile/finding"
+	"topiclens/profile/history"
 	"topiclens/schema"
 )
 
@@ -45,6 +46,9 @@ type Options struct {
 	// Samples is how many sample values a field keeps, and Depth how deeply records are entered.
 	Samples, Depth int
 	Personal       finding.Policy
+
+	// History is where [Engine.Record] and a board keep what they observe.
+	History history.Log
 }
 
 // Probe says which records are read to resolve a topic.

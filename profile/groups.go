@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"topiclens/kafka"
 	"topiclens/model"
@@ -49,17 +50,37 @@ func (e *Engine) Aged(ctx context.Context, commits []model.Commit) []model.Commi
 	commits = slices.Clone(commits)
 	_ = Each(ctx, min(len(commits), maxAged), 8, func(i int) { // an age that is missing shows as such
 		c := &commits[i]
-		// The first batch may hold nothing but markers or aborted records.
-		for offset, tries := c.Offset+c.Lost, 0; c.Lag > 0 && offset < c.End && tries < 4; tries++ {
-			want := kafka.Want{Position: model.Position{Partition: c.Partition, Offset: offset}, MaxBytes: 1}
-			batch := e.cluster.Fetch(ctx, c.Topic, []kafka.Want{want})[0]
-			if len(batch.Records) > 0 && batch.Records[0].Millis > 0 {
-				c.Oldest = batch.Records[0].Time()
-			}
-			if offset = batch.Next; len(batch.Records) > 0 || batch.Err != nil {
-				return
-			}
+		if c.Lag <= 0 {
+			return
+		}
+		records, _ := e.recordsFrom(ctx, c.Topic, model.Span{Partition: c.Partition, Start: c.Offset + c.Lost, End: c.End})
+		if len(records) > 0 && records[0].Millis > 0 {
+			c.Oldest = records[0].Time()
 		}
 	})
 	return commits
+}
+
+func (b *Board) listGroups(ctx context.Context) time.Duration {
+	at := b.engine.options.Now()
+	groups, err := b.engine.Groups(ctx)
+	if ctx.Err() != nil {
+		return 0
+	}
+	b.mu.Lock()
+	before := b.state.Readers
+	b.mu.Unlock()
+	readers := readersOf(groups, at, before)
+	b.update(func() {
+		if b.state.Groups.Err == nil && b.state.Err == nil {
+			b.log.AddError(err, "groups")
+		}
+		if b.state.Groups.Err = err; err == nil || !b.state.Groups.Known && len(groups) > 0 {
+			b.state.Groups.Value, b.state.Groups.Known, b.state.Readers = groups, true, readers
+		}
+	})
+	if mayPass(err) && len(groups) == 0 {
+		return heartbeat
+	}
+	return 0
 }

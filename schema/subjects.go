@@ -128,6 +128,14 @@ func (c *Catalog) describe(ctx context.Context, s *model.Subject) (err error) {
 	return cmp.Or(err, levelErr)
 }
 
+// Compatibility is a subject's level, or else the registry's.
+func (c *Catalog) Compatibility(ctx context.Context, subject string) (string, error) {
+	if c.registry == nil {
+		return "", ErrNoRegistry
+	}
+	return c.registry.Compatibility(ctx, subject)
+}
+
 // Ping checks that the registry, if there is one, answers.
 func (c *Catalog) Ping(ctx context.Context) error {
 	if c.registry == nil {

@@ -47,6 +47,8 @@ type Source struct {
 	PersonalData      PersonalData      `key:"personal_data"`
 	StatefulIngestion StatefulIngestion `key:"stateful_ingestion"`
 	ConfluentCatalog  ConfluentCatalog  `key:"confluent_catalog"`
+	Runtime           Runtime           `key:"runtime"`
+	Descriptions      Descriptions      `key:"descriptions"`
 	Lineage           Lineage           `key:"lineage"`
 	WriteSemantics    string            `key:"write_semantics" default:"PATCH" oneof:"PATCH OVERRIDE"`
 }
@@ -90,6 +92,11 @@ type SchemaResolution struct {
 	SampleTimeout       time.Duration `key:"sample_timeout_seconds" default:"2" above:"0"`
 	OffsetResetStrategy string        `key:"offset_reset_strategy" default:"hybrid" oneof:"earliest latest hybrid"`
 	MaxMessagesPerTopic int           `key:"max_messages_per_topic" default:"10" min:"1"`
+}
+
+// Runtime exports a topic's size, last write and schema version.
+type Runtime struct {
+	Enabled bool `key:"enabled"`
 }
 
 // PersonalData says what happens to fields that hold personal data.

@@ -1,5 +1,6 @@
-// Package history is the local store of what a user decided and last did. It is
-// a convenience: when it cannot be read or written, callers warn and go on.
+// Package history is the local store: what was observed of each cluster, and
+// what a user decided, typed and last did. It is a convenience: when it cannot
+// be read or written, callers warn and go on.
 package history
 
 import (
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+	berrors "go.etcd.io/bbolt/errors"
 
 	"topiclens/model"
 )
@@ -25,6 +27,7 @@ const Version = 1
 
 // The store is a bbolt file. "meta" holds its version and the last cluster;
 // "verdicts" has a bucket for each cluster, with a JSON value under each JSON key.
+// The rest is described with [Log] and ring.
 var (
 	metaBucket, verdictsBucket = []byte("meta"), []byte("verdicts")
 	versionKey, lastClusterKey = []byte("version"), []byte("last_cluster")
@@ -139,14 +142,17 @@ func (s Store) open(readOnly bool, use func(*bolt.DB) error) (err error) {
 		if cause := recover(); cause != nil {
 			err = errors.New("it is damaged")
 		}
-		if err != nil {
+		if errors.Is(err, berrors.ErrTimeout) {
+			err = fmt.Errorf("cannot use the store %s: another process holds it; try again", s.Path)
+		} else if err != nil {
 			err = fmt.Errorf("cannot use the store %s: %w; check the file, or move it away to start afresh", s.Path, err)
 		}
 	}()
-	db, err := bolt.Open(s.Path, 0o600, &bolt.Options{ReadOnly: readOnly, Timeout: 2 * time.Second})
+	db, err := bolt.Open(s.Path, 0o600, &bolt.Options{ReadOnly: readOnly, Timeout: 5 * time.Second})
 	if err != nil {
 		return err
 	}
+	db.AllocSize = 1 << 20 // the file grows in steps of this
 	defer func() { err = cmp.Or(err, db.Close()) }()
 	return use(db)
 }
