@@ -28,6 +28,7 @@ func (f *logFlags) register(flags *pflag.FlagSet) {
 func allowLeadingLogFlags(root *pflag.FlagSet) {
 	leading := pflag.NewFlagSet("", pflag.ContinueOnError)
 	new(logFlags).register(leading)
+	new(monitorFlags).register(leading) // as in `datahub-actions --enable-monitoring actions`
 	leading.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	root.AddFlagSet(leading)
 }
