@@ -34,7 +34,7 @@ type About struct {
 func (n Note) Lacks() string {
 	switch described := strings.TrimSpace(n.Description) != ""; {
 	case !described && len(n.Owners) == 0:
-		return "no description, no owner"
+		return "no owner or description"
 	case !described:
 		return "no description"
 	case len(n.Owners) == 0:

@@ -64,6 +64,9 @@ const (
 	FindingNotFinite     FindingKind = "not_finite"
 )
 
+// FindingUndescribed is about a whole topic, which lacks a description or an owner.
+const FindingUndescribed FindingKind = "undescribed"
+
 // Finding is something about a field that a steward should know. It never holds a value.
 type Finding struct {
 	Kind FindingKind `json:"kind"`

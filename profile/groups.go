@@ -61,6 +61,17 @@ func (e *Engine) Aged(ctx context.Context, commits []model.Commit) []model.Commi
 	return commits
 }
 
+// Trend is how much a group's lag on a topic, or on all if topic is empty, changes each second.
+func (o *Overview) Trend(g *model.Group, topic string) (perSecond float64, known bool) {
+	for _, name := range g.Topics() {
+		if i := slices.IndexFunc(o.Readers[name], func(r Reader) bool { return r.Group == g }); i >= 0 && (topic == "" || topic == name) {
+			rate, ok := o.Readers[name][i].Trend.Rate()
+			perSecond, known = perSecond+rate, known || ok
+		}
+	}
+	return perSecond, known
+}
+
 func (b *Board) listGroups(ctx context.Context) time.Duration {
 	at := b.engine.options.Now()
 	groups, err := b.engine.Groups(ctx)
@@ -81,6 +92,9 @@ func (b *Board) listGroups(ctx context.Context) time.Duration {
 	})
 	if mayPass(err) && len(groups) == 0 {
 		return heartbeat
+	}
+	if before == nil && len(readers) > 0 && len(groups) <= 100 { // the first trends need a second look
+		return groupsEvery / 2
 	}
 	return 0
 }

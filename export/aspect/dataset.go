@@ -1,6 +1,7 @@
 package aspect
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -34,6 +35,8 @@ type Dataset struct {
 	IsSubject bool
 	// Schema, if a plug-in gave one, is sent in place of that of the encodings.
 	Schema *SchemaMetadata
+	// Told is what people say of the topic, beside its schema.
+	Told model.Told
 	// Domain is a URN, or empty.
 	Domain string
 	// Tags and Properties are the Stream Catalog's, and CatalogUnread says that it may have more.
@@ -98,8 +101,8 @@ func (r *Renderer) Render(d Dataset) []Proposal {
 		add(WithDomains(nil, d.Domain))
 	}
 	add(r.browsePath())
-	if profile := r.profile(d.Dataset, rows); profile != nil {
-		add(profile)
+	for _, aspect := range r.timeSeries(d.Dataset, rows) {
+		add(aspect)
 	}
 	return proposals
 }
@@ -117,7 +120,7 @@ func (r *Renderer) schema(d Dataset, rows []row) *SchemaMetadata {
 	return schema
 }
 
-// annotations gathers what the value's schemas, and then the Stream Catalog, attach to a dataset.
+// annotations gathers what the value's schemas, and then people and the Stream Catalog, attach to a dataset.
 func (r *Renderer) annotations(d Dataset) (all derived) {
 	for _, schema := range live(&d.Value) {
 		if schema.Root != nil {
@@ -125,6 +128,7 @@ func (r *Renderer) annotations(d Dataset) (all derived) {
 			all = derived{append(all.tags, found.tags...), append(all.terms, found.terms...), append(all.owners, found.owners...)}
 		}
 	}
+	all.addTold(d.Told)
 	for _, tag := range d.Tags {
 		all.addTags(r.Source.TagPrefix + tag)
 	}
@@ -132,7 +136,8 @@ func (r *Renderer) annotations(d Dataset) (all derived) {
 }
 
 func (r *Renderer) properties(d Dataset) *DatasetProperties {
-	properties := &DatasetProperties{CustomProperties: map[string]string{}, DisplayName: d.Topic.Name, Description: d.Description(), Tags: []string{}}
+	properties := &DatasetProperties{CustomProperties: map[string]string{}, DisplayName: d.Topic.Name, Tags: []string{}}
+	properties.Description = cmp.Or(d.Told.Description, d.Description())
 	if r.Source.ExternalURLBase != "" {
 		properties.ExternalURL = r.Source.ExternalURLBase + "/" + d.Topic.Name
 	}
@@ -150,6 +155,7 @@ func (r *Renderer) properties(d Dataset) *DatasetProperties {
 	if schemas := live(&d.Value); len(schemas) > 0 && schemas[0].Subject != "" {
 		custom["Schema Name"] = schemas[0].Subject
 	}
+	addRuntime(custom, d.Dataset)
 	for name, value := range d.Properties {
 		if _, taken := custom[name]; taken {
 			r.Warnings.Add("business metadata "+name+" has the name of a topic's property and is left out; rename it", d.Topic.Name)

@@ -15,6 +15,7 @@ type DatasetProfile struct {
 	PartitionSpec    PartitionSpec  `json:"partitionSpec"`
 	ColumnCount      int            `json:"columnCount"`
 	FieldProfiles    []FieldProfile `json:"fieldProfiles,omitempty"`
+	Volume
 }
 
 // Name implements [Aspect].

@@ -114,7 +114,9 @@ func (p *pipeline) reconcile(ctx context.Context, entries []Entry) ([][]aspect.P
 	}
 	for i := range entries {
 		if e := &entries[i]; e.Err == nil {
-			result := reconcile.Dataset(stored[e.URN], sending[i], reconcile.Options{Override: overrides, Incomplete: e.partial, Dismissed: e.dismissed})
+			result := reconcile.Dataset(stored[e.URN], sending[i], reconcile.Options{
+				Override: overrides, Incomplete: e.partial, Dismissed: e.dismissed, Told: e.told,
+			})
 			sending[i], e.Action, e.Changes = result.Proposals, result.Action, result.Changes
 		}
 	}

@@ -21,9 +21,10 @@ const ExportSample = 10_000
 // Exporter sends topics that a person picked. It never removes a dataset, touches
 // a pipeline's state or withdraws what a pipeline derived. It is safe for concurrent use.
 type Exporter struct {
-	recipe  recipe.Recipe
-	engine  *profile.Engine
-	options Options
+	recipe       recipe.Recipe
+	engine       *profile.Engine
+	options      Options
+	descriptions *Descriptions
 
 	mu sync.Mutex
 	// files holds, by file name and topic, what was written. A file is replaced
@@ -34,7 +35,7 @@ type Exporter struct {
 // NewExporter makes an exporter with the recipe's settings. It always profiles.
 func NewExporter(r *recipe.Recipe, engine *profile.Engine, options Options) *Exporter {
 	x := &Exporter{recipe: *r, engine: engine, options: options, files: map[string]map[string]Entry{}}
-	x.recipe.Warnings = nil
+	x.recipe.Warnings, x.descriptions = nil, NewDescriptions(&x.recipe.Source, engine.History())
 	x.recipe.Transformers = slices.DeleteFunc(slices.Clone(r.Transformers), func(t recipe.Transformer) bool { return t.Type == "mark_dataset_status" })
 	x.recipe.Source.SchemaResolution.Enabled = true
 	settings := &x.recipe.Source.Profiling
@@ -45,6 +46,9 @@ func NewExporter(r *recipe.Recipe, engine *profile.Engine, options Options) *Exp
 	settings.OperationConfig = recipe.OperationConfig{}
 	return x
 }
+
+// Descriptions are those that go out with an export. Each plan loads them again.
+func (x *Exporter) Descriptions() *Descriptions { return x.descriptions }
 
 // Pick is a topic to export. With a Dataset, that is what is sent; without, the topic is sampled first.
 type Pick struct {
@@ -80,6 +84,7 @@ type Entry struct {
 	partial bool
 	// dismissed are the tags of the findings that a person dismissed.
 	dismissed []aspect.FieldTag
+	told      model.Told
 }
 
 var errRepeatedURN = errors.New("another topic has the same URN; turn convert_urns_to_lowercase off, or export only one of them")
@@ -120,7 +125,7 @@ func (x *Exporter) pipeline(to recipe.Sink) (*pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.engine = x.engine
+	p.engine, p.descriptions = x.engine, x.descriptions
 	if err := p.connect(to, true); err != nil {
 		p.close()
 		return nil, err
@@ -139,7 +144,7 @@ func (p *pipeline) pick(ctx context.Context, pick Pick) Entry {
 			return p.entry(ctx, item{Topic: topic}, nil)
 		}
 	}
-	e := p.entry(ctx, item{Topic: d.Topic}, d)
+	e := p.entry(ctx, item{Topic: d.Topic}, p.withRuntime(ctx, p.freshen(ctx, d)))
 	// A pipeline may write this dataset too, from a recipe that derives more.
 	e.partial, e.dismissed = true, aspect.Dismissed(d)
 	return e

@@ -15,6 +15,7 @@ import (
 	"topiclens/model"
 	"topiclens/model/recipe"
 	"topiclens/profile"
+	"topiclens/profile/history"
 )
 
 // lookupWorkers is how many topics are worked on at once when that only takes the registry.
@@ -31,7 +32,11 @@ type pipeline struct {
 	engine    *profile.Engine
 	profiling bool
 	// progress, if set, hears of each further batch of records.
-	progress func(records int64)
+	progress     func(records int64)
+	descriptions *Descriptions
+	// seen is what the history is to get, and listedAt when the topics and their settings were asked for.
+	seen     history.Observation
+	listedAt time.Time
 
 	// server is the recipe's DataHub server, and live the one that the sink's
 	// proposals are reconciled with. Either may be nil.
@@ -58,6 +63,8 @@ func newPipeline(r *recipe.Recipe, report *Report, options Options) (*pipeline, 
 	p := &pipeline{
 		recipe: r, report: report, chain: chain, now: options.Now, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		profiling: settings.Enabled && settings.OperationConfig.Due(report.Start),
+		// A run's output follows from its recipe, and not from what was typed on the machine that it runs on.
+		descriptions: NewDescriptions(&r.Source, history.Log{}),
 		renderer: &aspect.Renderer{
 			Source: &r.Source, Now: report.Start, Warnings: &report.Warnings,
 			BarePath: !r.Flags.GenerateBrowsePathV2 || r.Flags.GenerateBrowsePathV2DryRun,
@@ -71,6 +78,10 @@ func newPipeline(r *recipe.Recipe, report *Report, options Options) (*pipeline, 
 
 // prepare asks the services around the cluster for what concerns all topics.
 func (p *pipeline) prepare(ctx context.Context) (err error) {
+	fileErr, storeErr := p.descriptions.Load()
+	if p.report.Warnings.AddError(storeErr, ""); fileErr != nil {
+		return fileErr
+	}
 	if err := p.findDomains(ctx); err != nil {
 		return err
 	}
@@ -94,7 +105,7 @@ func (p *pipeline) readsRecords() bool {
 }
 
 func (p *pipeline) workers() int {
-	if p.readsRecords() {
+	if p.readsRecords() || p.recipe.Source.Runtime.Enabled {
 		return p.recipe.Source.Profiling.MaxWorkers
 	}
 	return lookupWorkers
@@ -120,6 +131,8 @@ func (p *pipeline) entry(ctx context.Context, it item, read *model.Dataset) Entr
 	if !it.isSubject {
 		p.report.noteDataset(d.Dataset, p.profiling, p.recipe.Source.Profiling.ReportDroppedProfiles)
 		p.addStreamCatalog(&d)
+		d.Told = p.descriptions.Told(it.Name)
+		e.told, e.partial = d.Told, e.partial || d.Runtime != nil && cmp.Or(d.Runtime.Compatibility.Err, d.Runtime.Err) != nil
 	}
 	// A user may be denied the records for good. Reconciling can then still update all but the schema.
 	if errors.Is(d.Value.Err, errUnread) && p.live != nil {

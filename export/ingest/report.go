@@ -40,6 +40,11 @@ type Report struct {
 	Datasets map[model.Action]int
 	Removed  []string
 
+	// Changes are what the history had not seen before. HistoryErr is why it could not be
+	// kept; it is none of the Warnings, which can fail a run that does not need a history.
+	Changes    []model.Event
+	HistoryErr error
+
 	// Any of the Failures fails the run.
 	Failures, Warnings, Infos model.Notices
 	Sink                      sink.Outcome

@@ -11,6 +11,7 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"topiclens/export/state"
 	"topiclens/model/recipe"
 	"topiclens/profile"
+	"topiclens/profile/history"
 	"topiclens/schema"
 )
 
@@ -36,6 +38,8 @@ type Options struct {
 	Log *slog.Logger
 	// Progress is called from several goroutines.
 	Progress func(Progress)
+	// History, if it has a path, gets what the run observes, unless the run is dry.
+	History history.Store
 
 	// DryRun writes no proposal, summary or state.
 	DryRun bool
@@ -116,7 +120,10 @@ func execute(ctx context.Context, r *recipe.Recipe, options Options, plan *Plan)
 	if !errors.Is(err, errPreviewed) {
 		report.Failures.AddError(err, "")
 	}
+	var recording sync.WaitGroup
+	recording.Go(func() { u.record(ctx) })
 	u.finish(ctx)
+	recording.Wait()
 	return report
 }
 
@@ -152,6 +159,9 @@ func (u *run) openSource(ctx context.Context) error {
 	}
 	options := profile.OptionsFor(&u.recipe.Source)
 	options.Now, options.Seed = u.options.Now, u.options.Seed
+	if !u.options.DryRun {
+		options.History = u.options.History.Of(connection.Client.ID())
+	}
 	u.engine = connection.Engine(options)
 	return nil
 }
@@ -178,7 +188,7 @@ func (u *run) export(ctx context.Context) error {
 		if it.isSubject {
 			return u.entry(ctx, it, u.readSubject(ctx, it.Name))
 		}
-		return u.entry(ctx, it, u.read(ctx, it.Topic))
+		return u.readTopic(ctx, it)
 	}, func(e Entry) (err error) {
 		if batch = append(batch, e); len(batch) == reconcileBatch || u.live == nil && len(u.chain.Merged) == 0 {
 			batch, err = nil, u.deliver(ctx, batch)

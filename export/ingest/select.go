@@ -20,11 +20,14 @@ type selection struct {
 
 // choose lists the topics that the recipe's patterns let through, with the details that the run needs, and then the subjects.
 func (p *pipeline) choose(ctx context.Context) (chosen selection, err error) {
+	p.listedAt = p.now()
 	topics, err := p.engine.Topics(ctx)
 	if err != nil {
 		return chosen, err
 	}
 	p.report.TopicsScanned = len(topics)
+	p.seen.List(p.listedAt, topics)
+	p.checkFiled(topics)
 	allowed := make(map[string]bool, len(topics))
 	topics = slices.DeleteFunc(topics, func(topic model.Topic) bool {
 		allow, err := p.recipe.Source.TopicPatterns.Check(topic.Name)
@@ -42,6 +45,9 @@ func (p *pipeline) choose(ctx context.Context) (chosen selection, err error) {
 	details := profile.Configs
 	if p.readsRecords() {
 		details |= profile.Spans
+	}
+	if p.recipe.Source.Runtime.Enabled {
+		details |= profile.Spans | profile.Sizes
 	}
 	p.engine.Describe(ctx, topics, details)
 	for _, topic := range topics {

@@ -90,13 +90,16 @@ func (m *merger) entries(l list, field string, stored, derived object) []any {
 		// A confirmed finding is a person's word, whoever tagged it first, and only a person takes it back.
 		ours = ours && !isConfirmed(entry)
 		dismissed := isConfirmed(entry) && slices.Contains(m.dismissed, aspect.FieldTag{Field: field, Tag: id})
+		typed := m.before.has(it.typed())
 		switch {
-		case wanted[id] == nil && (m.replace || dismissed || ours && !m.hold):
+		case wanted[id] == nil && (m.replace || dismissed || typed && m.typing() || ours && !m.hold):
 			m.note("-", l.what, on(name, field))
 			continue
 		case ours && isConfirmed(wanted[id]):
 			m.note("~", l.what, on(name, field))
 			entry = wanted[id]
+		case typed:
+			m.after.add(it.typed())
 		case ours:
 			m.after.add(it)
 		case wanted[id] == nil:
@@ -107,12 +110,19 @@ func (m *merger) entries(l list, field string, stored, derived object) []any {
 	for _, entry := range derived.list(l.member) {
 		if id, name := l.identify(entry); !present[id] {
 			merged, present[id] = append(merged, entry), true
-			if m.note("+", l.what, on(name, field)); !isConfirmed(entry) {
-				m.after.add(item{l.what, field, id})
-			}
+			m.note("+", l.what, on(name, field))
+			m.markNew(item{l.what, field, id}, entry)
 		}
 	}
 	return merged
+}
+
+func (m *merger) markNew(it item, entry any) {
+	if m.typing() && asObject(entry).object("source").text("type") == aspect.TypedSource {
+		m.after.add(it.typed())
+	} else if !isConfirmed(entry) {
+		m.after.add(it)
+	}
 }
 
 func isConfirmed(entry any) bool { return asObject(entry).text("context") == aspect.ConfirmedContext }

@@ -28,6 +28,9 @@ type item struct {
 	value string
 }
 
+// typed is the item as one that a person typed.
+func (i item) typed() item { return item{"typed " + i.what, i.field, i.value} }
+
 func (i item) digest() string {
 	sum := sha256.Sum256([]byte(i.what + "\x00" + i.field + "\x00" + i.value))
 	return base64.RawURLEncoding.EncodeToString(sum[:])[:digestChars]

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"maps"
 	"slices"
+
+	"topiclens/export/aspect"
 )
 
 // settings are the custom properties that every topic has. One that is not
@@ -11,6 +13,9 @@ var settings = []string{
 	"Partitions", "Replication Factor", "min.insync.replicas", "retention.bytes", "retention.ms",
 	"cleanup.policy", "max.message.bytes", "unclean.leader.election.enable",
 }
+
+// facts are the custom properties that only the registry can decide.
+var facts = []string{"Schema Name", aspect.VersionProperty, aspect.CompatibilityProperty}
 
 // slot is a place for one text, which topiclens or a person may fill.
 type slot struct {
@@ -62,10 +67,7 @@ func (m *merger) properties(stored, derived object) object {
 	if stored != nil && merged.text("name") != stored.text("name") {
 		m.note("~", "name", merged.text("name"))
 	}
-	merged.set("description", m.text(slot{
-		what: "description", stored: stored.text("description"), derived: derived.text("description"),
-		yields: stored.text("description") == m.storedDoc,
-	}))
+	merged.set("description", m.description(stored.text("description"), derived.text("description")))
 	merged.set("externalUrl", m.text(slot{
 		what: "link", stored: stored.text("externalUrl"), derived: derived.text("externalUrl"), yields: !m.before.whole(),
 	}))
@@ -78,6 +80,32 @@ func (m *merger) properties(stored, derived object) object {
 	return merged
 }
 
+// description gives what the dataset's description is to be.
+func (m *merger) description(stored, derived string) string {
+	s := slot{what: "description", stored: stored, derived: derived, yields: stored == m.storedDoc}
+	wasTyped := stored != "" && m.before.has(s.item(stored).typed()) && !m.replace
+	switch {
+	case m.typing() && m.told.Description != "" && derived != "":
+		// A person saw the topic and said this, so it replaces whatever is there.
+		if stored != derived {
+			m.note(map[bool]string{true: "+", false: "~"}[stored == ""], s.what, "")
+		}
+		m.after.add(s.item(derived).typed())
+		return derived
+	case !wasTyped:
+	case m.typing() && derived == "":
+		m.note("-", s.what, "")
+		return ""
+	case m.typing(), m.told.Description != "":
+		s.yields = true
+	default:
+		m.note("=", s.what, "")
+		m.after.add(s.item(stored).typed())
+		return stored
+	}
+	return m.text(s)
+}
+
 func (m *merger) customProperties(stored, derived object) object {
 	merged := stored.overlaid(derived)
 	for _, name := range slices.Sorted(maps.Keys(merged)) {
@@ -85,7 +113,7 @@ func (m *merger) customProperties(stored, derived object) object {
 		switch {
 		case name == MarkProperty, was == "" && now == "":
 		case !slices.Contains(settings, name):
-			yields := name == "Schema Name" || !m.before.whole()
+			yields := slices.Contains(facts, name) || !m.before.whole()
 			merged.set(name, m.text(slot{what: "property", name: name, stored: was, derived: now, yields: yields}))
 		case was == "":
 			m.note("+", "property", name)

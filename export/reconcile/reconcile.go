@@ -35,6 +35,9 @@ type Options struct {
 	Incomplete bool
 	// Dismissed are withdrawn, even if Incomplete, where they stand for a finding that was once confirmed.
 	Dismissed []aspect.FieldTag
+	// Told is what people say of the dataset. What was typed into the explorer is marked apart: a pipeline
+	// leaves it alone, until it is typed anew or the team's file gives the description.
+	Told model.Told
 }
 
 // Result is what a run does to one dataset.
@@ -94,6 +97,7 @@ type merger struct {
 	replace, hold bool
 	override      bool
 	dismissed     []aspect.FieldTag
+	told          model.Told
 	// storedDoc is the description that the stored schema gives.
 	storedDoc string
 
@@ -110,7 +114,10 @@ func newMerger(stored map[string]json.RawMessage, proposals []aspect.Proposal, o
 	replace := options.Override && !hold
 	// A new dataset has nothing of DataHub's source to adopt later, so even a partial run can mark it.
 	before.found = before.found || isNew(stored) && !options.Override
-	return &merger{before: before, hold: hold || before.newer && !replace, replace: replace, override: options.Override, dismissed: options.Dismissed}
+	return &merger{
+		before: before, hold: hold || before.newer && !replace, replace: replace,
+		override: options.Override, dismissed: options.Dismissed, told: options.Told,
+	}
 }
 
 // propose makes p the proposal to send for one aspect, and reports whether there is one.
@@ -156,6 +163,8 @@ func (m *merger) otherAspect(name string, stored, derived object) object {
 	}
 	return derived
 }
+
+func (m *merger) typing() bool { return m.told.Origin == model.FromExplorer }
 
 func (m *merger) note(sign, what, name string) {
 	m.changes = append(m.changes, model.Change{Sign: sign, What: what, Name: name})

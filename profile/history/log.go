@@ -23,6 +23,9 @@ type Log struct {
 // Of is the log of the cluster with that id.
 func (s Store) Of(cluster string) Log { return Log{s, cluster} }
 
+// Cluster is the id of the log's cluster.
+func (l Log) Cluster() string { return l.cluster }
+
 // Keeps reports whether there is a store behind the log.
 func (l Log) Keeps() bool { return l.store.Path != "" }
 

@@ -48,6 +48,8 @@ type app struct {
 	target targetFlags
 	// traffic makes the demo go on producing.
 	traffic bool
+	// remembers is set by a command that uses the history.
+	remembers bool
 	// cleanups run in reverse order when the command ends.
 	cleanups []func()
 	mu       sync.Mutex
@@ -104,6 +106,7 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.Stderr)
 	a.target.register(root.PersistentFlags())
 	root.AddCommand(a.topicsCommand(), a.profileCommand(), a.recordsCommand(), a.subjectsCommand(), a.groupsCommand(), a.clustersCommand())
+	root.AddCommand(a.describeCommand(), a.historyCommand())
 	root.AddCommand(a.lineageCommand(), a.ingestCommand(), a.planCommand(), a.actionsCommand())
 	allowLeadingLogFlags(root.Flags())
 	return root

@@ -50,6 +50,7 @@ func (a *app) connect(ctx context.Context, name string, given config.Cluster) (p
 	}
 	options, err := a.engineOptions(r, connection)
 	log.AddError(err, "")
+	log.AddError(a.openHistory(ctx, name, connection, &options), "")
 	if r.Sink.Type == "" && given.Recipe != "" && name != config.Demo {
 		r.Sink, err = ingest.DefaultSink(a.Env)
 		log.AddError(err, "")

@@ -14,6 +14,8 @@ import (
 	"topiclens/export/sink"
 	"topiclens/model"
 	"topiclens/model/recipe"
+	"topiclens/profile/history"
+	"topiclens/ui/config"
 	"topiclens/ui/text"
 )
 
@@ -22,7 +24,7 @@ type ingestFlags struct {
 	logFlags
 	dryRun, preview, testConnection bool
 	strict, lenient                 bool
-	noReport, noProgress            bool
+	noReport, noProgress, noHistory bool
 	previewSize                     int
 	reportTo                        string
 }
@@ -38,6 +40,7 @@ func (f *ingestFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.noReport, "no-default-report", false, "cancel --report-to")
 	flags.BoolVar(&f.noProgress, "no-progress", false, "show no progress on a terminal")
 	flags.BoolVar(&f.noProgress, "no-spinner", false, "the same as --no-progress")
+	flags.BoolVar(&f.noHistory, "no-history", false, "keep what the run observes out of the local history")
 	f.logFlags.register(flags)
 }
 
@@ -91,6 +94,9 @@ func (a *app) ingest(ctx context.Context, flags *ingestFlags) error {
 	status := a.statusLine()
 	options := a.runOptions(status, !flags.noProgress && !flags.debug)
 	options.Log, options.DryRun, options.ReportTo = log.Logger, flags.dryRun, flags.reportTo
+	if flags.noHistory {
+		options.History = history.Store{}
+	}
 	if flags.preview {
 		options.Preview = flags.previewSize
 	}
@@ -130,6 +136,9 @@ func (a *app) runRecipe(ctx context.Context) (*recipe.Recipe, error) {
 
 func (a *app) runOptions(status *statusLine, showProgress bool) ingest.Options {
 	options := ingest.Options{Now: a.Now, Seed: a.Seed, Version: version(), Stdout: a.Stdout}
+	if a.target.name() != config.Demo {
+		options.History = a.store()
+	}
 	if showProgress && status.width > 0 {
 		options.Progress = func(p ingest.Progress) {
 			status.show("%s of %s, %s read", text.Count(p.Done), text.Plural(p.Topics, "topic"), text.Plural(p.Records, "record"))
@@ -165,6 +174,9 @@ func (a *app) testConnection(ctx context.Context, r *recipe.Recipe, reportTo str
 func (a *app) sayReport(report *ingest.Report) {
 	a.sayNotices("note", report.Infos.List())
 	a.sayNotices("warning", report.Warnings.List())
+	if report.HistoryErr != nil {
+		a.warn("this run is not in the history: " + report.HistoryErr.Error())
+	}
 	a.sayNotices("error", report.Failures.List())
 }
 

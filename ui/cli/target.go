@@ -108,33 +108,44 @@ func (a *app) recipeOf(ctx context.Context, name string, given config.Cluster) (
 	if err != nil {
 		return nil, stop, err
 	}
+	if err := estate.AddDocks(ctx, a.Now()); err != nil {
+		return nil, estate.Close, err
+	}
 	r.Source.Connection = recipe.Connection{Bootstrap: estate.Bootstrap(), SchemaRegistryURL: estate.Registry.URL()}
 	return r, estate.Close, nil
 }
 
 // engine connects for a command that a person runs by hand. adjust, if set, changes the options.
 func (a *app) engine(ctx context.Context, adjust func(*profile.Options)) (*profile.Engine, error) {
+	engine, _, err := a.engineAndRecipe(ctx, adjust)
+	return engine, err
+}
+
+func (a *app) engineAndRecipe(ctx context.Context, adjust func(*profile.Options)) (*profile.Engine, *recipe.Recipe, error) {
 	r, err := a.recipe(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if a.target.Sink != "" {
 		a.warn("--sink is ignored, since this command exports nothing")
 	}
 	connection, err := profile.Dial(ctx, r.Source.Connection)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	a.onExit(connection.Close)
 	a.warn(connection.Warnings...)
 	options, err := a.engineOptions(r, connection)
+	if a.remembers { // the command itself says if the store fails
+		err = a.openHistory(ctx, a.target.name(), connection, &options)
+	}
 	if err != nil {
 		a.warn(err.Error())
 	}
 	if adjust != nil {
 		adjust(&options)
 	}
-	return connection.Engine(options), nil
+	return connection.Engine(options), r, nil
 }
 
 // catalog reaches only the registry, so -r alone will do and the brokers may be down.

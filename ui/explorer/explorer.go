@@ -67,7 +67,7 @@ func (x *Explorer) use(connected page.Connected) {
 	if old := x.cluster; old != nil {
 		old.Stop()
 		x.Go(func() func() {
-			old.Close()
+			old.Leave()
 			return func() {}
 		})
 	}
@@ -89,7 +89,7 @@ func (x *Explorer) showClusters() *page.Clusters {
 func (x *Explorer) Close() {
 	if x.popTo(0); x.cluster != nil {
 		x.cluster.Stop()
-		x.cluster.Close()
+		x.cluster.Leave()
 	}
 }
 

@@ -57,8 +57,8 @@ type Cluster struct {
 	// export is the latest, and exported counts those that have finished.
 	export   *Export
 	exported int
-	// decided counts the verdicts given.
-	decided int
+	// decided counts the verdicts given, described the changes to descriptions, and saved the profiles sent to the history.
+	decided, described, saved int
 }
 
 // Open starts the background work on a cluster.
@@ -69,14 +69,24 @@ func Open(ctx context.Context, host Host, connected Connected) *Cluster {
 		c.board = c.Engine.Board(ctx, c.Log)
 		return c.board.Feed
 	}, func(overview *profile.Overview) { c.overview = overview })
+	c.loadDescriptions()
 	return c
 }
 
-// Stop cancels all work on the cluster. Closing its connections, which can take a moment, is left to the caller.
+// Stop cancels all work on the cluster.
 func (c *Cluster) Stop() { c.cancel() }
 
-// Refresh asks for the cluster's topics, schemas and groups again.
-func (c *Cluster) Refresh() { c.board.Refresh() }
+// Leave writes the last observations to the history, and closes the connections. It can take a moment.
+func (c *Cluster) Leave() {
+	c.board.Flush(c.ctx)
+	c.Close()
+}
+
+// Refresh asks for the cluster's topics, schemas, groups and descriptions again.
+func (c *Cluster) Refresh() {
+	c.board.Refresh()
+	c.loadDescriptions()
+}
 
 // ToggleInternal shows or hides the topics that start with an underscore, and reports whether they show.
 func (c *Cluster) ToggleInternal() bool {
@@ -164,6 +174,7 @@ func (c *Cluster) topicActions(current string, onScreen *model.Dataset) []Action
 		{KeyExport, hint, func() { c.startExport(c.targets(current), onScreen, true) }},
 		{KeyExportNow, "", func() { c.startExport(c.targets(current), onScreen, false) }},
 		{KeyOpen, "", func() { c.openInDataHub(current) }},
+		{KeyDescribe, "", func() { c.describe(current) }},
 	}
 }
 

@@ -2,9 +2,11 @@ package page
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"topiclens/model"
 	"topiclens/profile"
@@ -12,30 +14,126 @@ import (
 	"topiclens/ui/widget"
 )
 
-// Config shows what a topic is, its partitions, and its settings with the overrides first.
+// Config shows what a topic is for, who owns it and how busy it is, then its partitions, and its settings with the overrides first.
 type Config struct {
 	sheet
 	*visit
-	shown *profile.Entry
-}
+	// shown is the topic as of overview, and of so many changes to descriptions.
+	shown     *profile.Entry
+	overview  *profile.Overview
+	described int
 
-func newConfig(v *visit) *Config { return &Config{sheet: newSheet(v.cluster.host), visit: v} }
-
-// Sync implements [Page].
-func (p *Config) Sync(width, height int) {
-	e := p.cluster.overview.Find(p.topic)
-	if resized := p.resize(width, height); e != nil && (resized || e != p.shown) {
-		p.shown = e
-		p.setLines(slices.Concat(p.about(e), p.partitions(&e.Topic), p.settings(&e.Topic)))
+	// runtime and firstSeen take requests of their own. asked is what they were last asked for with.
+	runtime   *model.Dataset
+	firstSeen time.Time
+	asking    *Task
+	asked     struct {
+		at     time.Time
+		ends   int64
+		method model.Method
 	}
 }
 
-func (p *Config) about(e *profile.Entry) []widget.Line {
-	t := &e.Topic
-	lines := when(e.Description() == "", nil, widget.Wrapped(widget.Plain, e.Description(), p.width))
-	return append(lines, widget.Text(widget.Plain, "  ").Then(dimFacts(
-		text.Plural(len(t.Partitions), "partition"), fmt.Sprint("replication ", t.ReplicationFactor()), text.Retention(t),
-		when(t.Spans.Known, text.Records(e.Dataset)+" records", ""), when(t.Size.Known, text.Size(t.Size.Value), ""))))
+func newConfig(v *visit) *Config {
+	return &Config{sheet: newSheet(v.cluster.host), visit: v, asking: v.cluster.task()}
+}
+
+// Sync implements [Page].
+func (p *Config) Sync(width, height int) {
+	c := p.cluster
+	e := c.overview.Find(p.topic)
+	if resized := p.resize(width, height); e != nil && (resized || p.overview != c.overview || p.described != c.described) {
+		p.shown, p.overview, p.described = e, c.overview, c.described
+		p.setLines(slices.Concat(p.about(e), p.figures(e), p.partitions(&e.Topic), p.settings(&e.Topic)))
+		p.ask(e)
+	}
+}
+
+// ask looks the two ends of the topic up. That takes a fetch for each partition, so it rests even while records arrive.
+func (p *Config) ask(e *profile.Entry) {
+	const rest = 5 * time.Second
+	c := p.cluster
+	ends, _ := e.Topic.Ends()
+	if p.asking.Busy() || e.Depth == 0 || e.Value.Method == p.asked.method && !p.asked.at.IsZero() && (ends == p.asked.ends || c.host.Now().Sub(p.asked.at) < rest) {
+		return
+	}
+	p.asked.at, p.asked.ends, p.asked.method = c.host.Now(), ends, e.Value.Method
+	firstSeen := p.firstSeen
+	p.asking.Run(func(ctx context.Context) func() {
+		d := c.Engine.WithRuntime(ctx, e.Dataset, true)
+		if firstSeen.IsZero() {
+			c.board.Flush(ctx)
+			timeline, err := c.Engine.History().Timeline(p.topic)
+			c.Log.AddError(err, "")
+			firstSeen = timeline.FirstSeen
+		}
+		return func() { p.runtime, p.firstSeen, p.overview = d, firstSeen, nil }
+	})
+}
+
+// Actions implements [Page].
+func (p *Config) Actions() []Action {
+	return append(p.sheet.Actions(),
+		Action{KeyDescribe, "describe", func() { p.cluster.describe(p.topic) }}, Action{KeyRefresh, "", func() { p.asked.at = time.Time{} }})
+}
+
+// Close implements [Page].
+func (p *Config) Close() { p.asking.Stop() }
+
+const factLabel = 17
+
+func factLine(label string, value widget.Line) widget.Line {
+	return widget.Text(widget.Dim, "  "+label).Left(factLabel).Then(value)
+}
+
+func (p *Config) about(e *profile.Entry) (lines []widget.Line) {
+	about := p.cluster.about(e.Dataset)
+	none := when(e.Depth == 0, unknown(nil), widget.Text(widget.Warn, "! none").Plus(widget.Dim, "  d adds one"))
+	wrapped := text.Wrap(about.Description, p.width-factLabel)
+	for i, line := range wrapped {
+		value := widget.Text(widget.Strong, line)
+		if from := "  from the " + string(about.DescriptionFrom); i == len(wrapped)-1 && factLabel+value.Width()+len(from) <= p.width {
+			value = value.Plus(widget.Dim, from)
+		}
+		lines = append(lines, factLine(when(i == 0, "description", ""), value))
+	}
+	if about.Description == "" {
+		lines = []widget.Line{factLine("description", none)}
+	}
+	return append(lines, factLine("owners", when(len(about.Owners) == 0, none, widget.Text(widget.Accent, strings.Join(about.Owners, ", ")))), nil)
+}
+
+// figures sets the basic facts beside those of the runtime, or on a narrow screen above them.
+func (p *Config) figures(e *profile.Entry) []widget.Line {
+	const leftWidth, mostReaders = 58, 5
+	overview := p.cluster.overview
+	a := &profile.Asset{Dataset: new(*e.Dataset), In: e.In, Readers: overview.Readers[p.topic], GroupsErr: overview.Groups.Err}
+	if p.runtime != nil {
+		a.Runtime, a.Gaps = p.runtime.Runtime, a.Gaps || p.runtime.Gaps
+	}
+	basic, runtime := text.Facts(a, p.firstSeen, p.cluster.host.Now(), pending)
+	draw := func(f text.Fact) widget.Line {
+		return factLine(f.Label, widget.Text(when(f.Value == pending, widget.Dim, widget.Plain), f.Value))
+	}
+	left, right := mapped(basic, draw), mapped(runtime, draw)
+	if !overview.Groups.Known && overview.Groups.Err == nil {
+		right[len(right)-1] = factLine("out", unknown(nil))
+	}
+	for i, line := range text.Readers(a) {
+		if i == mostReaders {
+			right = append(right, factLine("", widget.Textf(widget.Dim, "and %s more, in tab 4", text.Count(len(a.Readers)-i))))
+			break
+		}
+		lag, lost, _ := strings.Cut(line, "!")
+		right = append(right, factLine(when(i == 0, "lag", ""), widget.Text(widget.Plain, lag).Plus(widget.Warn, when(lost == "", "", "!"+lost))))
+	}
+	if p.width < wide {
+		return append(left, right...)
+	}
+	for i, line := range widget.Fill(left, len(right)) {
+		right[i] = line.Left(leftWidth).Then(right[i])
+	}
+	return right
 }
 
 func (p *Config) partitions(t *model.Topic) []widget.Line {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"topiclens/model"
+	"topiclens/profile"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
@@ -36,6 +37,9 @@ type groupRow struct {
 	// commits are those on the page's topic, and lag is -1 if none is known.
 	commits []model.Commit
 	lag     int64
+	// trend is the change of that lag each second, if trending.
+	trend    float64
+	trending bool
 }
 
 type place struct {
@@ -81,7 +85,9 @@ func (p *Groups) rebuild(groups []model.Group) {
 		g := &groups[i]
 		if p.topic == "" || slices.ContainsFunc(g.Commits, func(c model.Commit) bool { return c.Topic == p.topic }) {
 			lag, known := model.Lag(g.On(p.topic))
-			rows = append(rows, &groupRow{g, g.On(p.topic), when(known, lag, -1)})
+			row := &groupRow{Group: g, commits: g.On(p.topic), lag: when(known, lag, -1)}
+			row.trend, row.trending = p.cluster.overview.Trend(g, p.topic)
+			rows = append(rows, row)
 		}
 	}
 	p.list.set(rows)
@@ -174,9 +180,10 @@ func (p *Groups) View() Frame {
 func (p *Groups) table() []widget.Line {
 	table := widget.NewTable(p.width-gutter,
 		widget.Column{Title: "GROUP", Width: min(p.nameWidth, p.width-gutter-32), Max: p.nameWidth},
-		widget.Column{Title: "STATE", Width: 11, Drop: 2}, widget.Column{Title: "MEMBERS", Width: 8, Right: true},
-		widget.Column{Title: "LAG", Width: 11, Right: true}, widget.Column{Title: "AGE", Width: 6, Right: true},
-		widget.Column{Title: when(p.topic == "", "TOPICS", "BY PARTITION"), Width: 15, Max: p.width, Drop: 1})
+		widget.Column{Title: "STATE", Width: when(p.width < narrow, 6, 11), Drop: 2}, widget.Column{Title: "MEMBERS", Width: 7, Right: true},
+		widget.Column{Title: "LAG", Width: 9, Right: true}, widget.Column{Title: "AGE", Width: 5, Right: true},
+		widget.Column{Title: "TREND", Width: 9, Drop: 3},
+		widget.Column{Title: when(p.topic == "", "TOPICS", "BY PARTITION"), Width: 13, Max: p.width, Drop: 1})
 	draw := func(r *groupRow) widget.Line {
 		last := strings.Join(r.Topics(), ", ")
 		if p.topic != "" {
@@ -184,7 +191,8 @@ func (p *Groups) table() []widget.Line {
 		}
 		return table.Row(widget.Text(widget.Plain, r.Name), widget.Text(when(r.State == "Stable", widget.Good, widget.Dim), r.State),
 			widget.Text(when(len(r.Members) == 0, widget.Dim, widget.Plain), when(len(r.Members) == 0, "none", text.Count(len(r.Members)))),
-			widget.Text(widget.Plain, text.Within(text.Lag(r.commits), 11)), p.age(r.commits),
+			widget.Text(widget.Plain, text.Within(text.Lag(r.commits), 9)), p.age(r.commits),
+			when(r.trending, widget.Text(trendStyle(r.trend, r.lag), text.Trend(r.trend, r.lag)), unknown(nil)),
 			widget.Join("  ", widget.Text(widget.Warn, cmp.Or(text.Cause(r.Err), text.Lost(r.commits))), widget.Text(widget.Dim, last)))
 	}
 	return append(p.list.heading(table), p.list.drawRows(p.width, !p.inPartitions, nil, draw)...)
@@ -209,6 +217,18 @@ func (p *Groups) partitions(r *groupRow) []widget.Line {
 			widget.Text(widget.Dim, text.Offset(c.End)), widget.Text(widget.Plain, text.Lag(one)), widget.Text(widget.Accent, text.Bar(max(0, c.Lag), worst, 10)),
 			p.age(one), widget.Join("  ", widget.Text(widget.Plain, c.Reader), widget.Text(widget.Warn, cmp.Or(text.Cause(c.Err), text.Lost(one)))))
 	})...)
+}
+
+func trendStyle(perSecond float64, lag int64) widget.Style {
+	return when(perSecond == 0 || lag == 0, widget.Dim, when(perSecond > 0, widget.Warn, widget.Good))
+}
+
+// trendArrow is empty for a lag that is not known to move.
+func trendArrow(r *profile.Reader) widget.Line {
+	if rate, _ := r.Trend.Rate(); rate != 0 && r.Lag > 0 {
+		return widget.Text(trendStyle(rate, r.Lag), when(rate > 0, "↑", "↓"))
+	}
+	return nil
 }
 
 // Close implements [Page].

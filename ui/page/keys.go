@@ -35,7 +35,8 @@ var (
 	KeyProfile  = bind("p", "profile", "p")
 	KeyTabs     = [...]*key.Binding{
 		bind("1", "a topic's records", "1"), bind("2", "its profile", "2"), bind("3", "its schema", "3"),
-		bind("4", "its groups", "4"), bind("5", "its config", "5"), bind("6", "its lineage", "6"),
+		bind("4", "its groups", "4"), bind("5", "its owners, rates, config", "5"), bind("6", "its lineage", "6"),
+		bind("7", "its history", "7"),
 	}
 	KeyOlder     = bind("[", "older version or record", "[")
 	KeyNewer     = bind("]", "newer version or record", "]")
@@ -45,6 +46,7 @@ var (
 	KeyReveal    = bind("r", "reveal, mask personal data", "r")
 	KeyConfirm   = bind("c", "confirm a finding", "c")
 	KeyDismiss   = bind("x", "dismiss a finding", "x")
+	KeyDescribe  = bind("d", "edit description, owners", "d")
 	KeyExport    = bind("e", "export", "e")
 	KeyExportNow = bind("E", "export without review", "E")
 	KeyCopy      = bind("y", "copy", "y")

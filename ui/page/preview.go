@@ -32,7 +32,8 @@ func preview(c *Cluster, e *profile.Entry, width, height int) []widget.Line {
 			}
 		}
 	}
-	wrap(widget.Plain, e.Description(), 3)
+	about := c.about(e.Dataset)
+	wrap(widget.Plain, about.Description, 3)
 	for _, err := range []error{e.Err, e.Value.Err} {
 		wrap(widget.Bad, text.Cause(err), 3)
 	}
@@ -45,7 +46,7 @@ func preview(c *Cluster, e *profile.Entry, width, height int) []widget.Line {
 	for _, failed := range e.Profile.Sample.Failures[:min(len(e.Profile.Sample.Failures), 4)] {
 		head = append(head, widget.Textf(widget.Warn, "! %s × %s", text.Count(failed.Count), failed.Cause))
 	}
-	foot := previewFoot(c, e)
+	foot := previewFoot(c, e, about.Owners)
 	fields := previewFields(c, e.Profile, width, height-len(head)-len(foot)-1)
 	return slices.Concat(head, []widget.Line{nil}, fields, foot)
 }
@@ -54,15 +55,18 @@ func dimFacts(facts ...string) widget.Line {
 	return widget.Text(widget.Dim, strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · "))
 }
 
-func previewFoot(c *Cluster, e *profile.Entry) []widget.Line {
+func previewFoot(c *Cluster, e *profile.Entry, owners []string) []widget.Line {
 	foot := []widget.Line{nil}
 	label := func(name string, line widget.Line) {
 		foot = append(foot, widget.Text(widget.Dim, name).Left(9).Then(line))
 	}
+	if len(owners) > 0 {
+		label("owners", widget.Text(widget.Plain, strings.Join(owners, ", ")))
+	}
 	var lags []widget.Line
 	for _, reader := range c.overview.Readers[e.Topic.Name] {
 		if len(lags) < 8 {
-			lags = append(lags, widget.Text(widget.Plain, reader.Group.Name+" "+text.Count(reader.Lag)))
+			lags = append(lags, widget.Text(widget.Plain, reader.Group.Name+" "+text.Count(reader.Lag)).Then(trendArrow(&reader)))
 		}
 	}
 	if len(lags) > 0 {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -54,11 +55,17 @@ func newProfile(v *visit, window model.Window) *Profile {
 
 func (p *Profile) start(window model.Window) {
 	p.window, p.paused, p.decided, p.live = window, false, p.cluster.decided, &profile.Live{Dataset: p.live.Dataset, Sampling: true}
+	// Only profiles of the default window compare with each other.
+	unsaved := reflect.DeepEqual(window, model.Window{Size: ingest.ExportSample})
 	follow(p.task, func(ctx context.Context) *profile.Feed[profile.Live] {
 		return p.cluster.Engine.Watch(ctx, p.topic, window)
 	}, func(live *profile.Live) {
 		if live.Dataset == nil && live.Err == nil {
 			return
+		}
+		if unsaved && !live.Sampling && live.Err == nil {
+			p.cluster.board.Save(live.Dataset)
+			unsaved, p.cluster.saved = false, p.cluster.saved+1
 		}
 		if p.latest = live; !p.paused {
 			p.live = live

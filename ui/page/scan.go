@@ -25,6 +25,8 @@ type Scan struct {
 	// shown and filtered are the overview and the filter that the rows were made with.
 	shown    *profile.Overview
 	filtered string
+	// described is how many changes to descriptions there had been.
+	described int
 	// hits are kept for each profile, since few change from one overview to the next.
 	hits                  map[*model.Profile]topicHits
 	total, done, failed   int
@@ -33,7 +35,7 @@ type Scan struct {
 
 type topicHits struct{ all, matching []*hit }
 
-// hit is a field, a finding about one, or a topic's failed records.
+// hit is a field, a finding about one, or one about a whole topic.
 type hit struct {
 	topic   string
 	field   *model.FieldProfile
@@ -71,6 +73,9 @@ func newScan(c *Cluster, findings bool, filter string) *Scan {
 func (p *Scan) Sync(width, height int) {
 	p.size = size{width, height}
 	p.cluster.board.Focus(nil, "", true)
+	if p.described != p.cluster.described {
+		p.described, p.shown, p.hits = p.cluster.described, nil, nil
+	}
 	if p.shown != p.cluster.overview || p.filtered != p.list.filter {
 		p.rebuild()
 	}
@@ -135,6 +140,10 @@ func (p *Scan) hitsOf(e *profile.Entry) (hits []*hit) {
 			add(f, *cmp.Or(f.Personal(), &model.Finding{}))
 		}
 	}
+	// A schema that could not be read may have both.
+	if lacks := p.cluster.about(e.Dataset).Lacks(); p.findings && lacks != "" && e.Value.Err == nil {
+		add(nil, model.Finding{Kind: model.FindingUndescribed, Summary: lacks, Evidence: "d adds what is missing"})
+	}
 	return hits
 }
 
@@ -143,19 +152,25 @@ func (p *Scan) Actions() []Action {
 	c := p.cluster
 	decide := func(verdict model.Verdict) func() {
 		return p.list.on(func(h *hit) {
-			if h.finding.Kind == "" {
+			if h.finding.Kind == "" || h.field == nil {
 				c.host.Say(widget.Text(widget.Dim, "this row has no finding about a field"))
 				return
 			}
 			c.decide(model.FindingID{Topic: h.topic, Path: h.field.Path, Kind: h.finding.Kind}, verdict)
 		})
 	}
-	open, topic := p.list.on(func(h *hit) { c.host.Push(topicAtField(c, h.topic, when(h.field == nil, h.finding.Summary, h.path()))) }), ""
+	open, topic := p.list.on(func(h *hit) {
+		if h.finding.Kind == model.FindingUndescribed {
+			c.host.Push(NewTopic(c, h.topic, configTab))
+		} else {
+			c.host.Push(topicAtField(c, h.topic, when(h.field == nil, h.finding.Summary, h.path())))
+		}
+	}), ""
 	if h, ok := p.list.Current(); ok {
 		topic = h.topic
 	}
 	return slices.Concat([]Action{
-		{KeyEnter, "profile", open}, {KeyProfile, "", open},
+		{KeyEnter, "open", open}, {KeyProfile, "", open},
 		{KeyConfirm, when(p.findings, "confirm", ""), decide(model.Confirmed)}, {KeyDismiss, when(p.findings, "dismiss", ""), decide(model.Dismissed)},
 		{KeyMark, "mark topic", p.list.on(func(h *hit) { c.toggleMark(h.topic) })},
 		{KeyMarkAll, "", func() { c.toggleMark(p.topics...) }},

@@ -16,9 +16,10 @@ const (
 	groupsTab
 	configTab
 	lineageTab
+	historyTab
 )
 
-var tabNames = [len(KeyTabs)]string{"Records", "Profile", "Schema", "Groups", "Config", "Lineage"}
+var tabNames = [len(KeyTabs)]string{"Records", "Profile", "Schema", "Groups", "Config", "Lineage", "History"}
 
 // visit is one stay on a topic. The pages that lead on from it share it, and it
 // ends with them, so personal data is masked again on the next.
@@ -75,6 +76,8 @@ func (p *Topic) tab() Page {
 			p.tabs[p.open] = newConfig(p.visit)
 		case lineageTab:
 			p.tabs[p.open] = newLineage(p.visit)
+		case historyTab:
+			p.tabs[p.open] = newHistory(p.visit)
 		}
 	}
 	return p.tabs[p.open]
@@ -107,7 +110,7 @@ func (p *Topic) Actions() []Action {
 func (p *Topic) View() Frame {
 	frame := p.tab().View()
 	title := widget.Text(widget.Strong, p.topic).Plus(widget.Accent, when(p.cluster.marked[p.topic], " ●", ""))
-	short := p.width < narrow || title.Width() > p.width-85
+	short := p.width < narrow || title.Width() > p.width-len(p.cluster.Name)-84
 	tabs := widget.Text(widget.Plain, "  ")
 	for i, name := range tabNames {
 		switch {

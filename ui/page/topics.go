@@ -13,7 +13,7 @@ import (
 	"topiclens/ui/widget"
 )
 
-// wide is the width from which the list says what DataHub has of each topic.
+// wide is the width from which the list says how busy each topic is, and what DataHub has of it.
 const wide = 130
 
 // Topics lists a cluster's topics beside a preview of the current one.
@@ -28,7 +28,7 @@ type Topics struct {
 	// swapped puts the preview in place of the list, on a narrow screen.
 	swapped bool
 
-	// stored has DataHub's state of each topic, as of so many exports.
+	// stored has DataHub's state of each topic, as of so many exports and descriptions.
 	stored   map[string]string
 	exported int
 	asking   *Task
@@ -44,7 +44,11 @@ func NewTopics(c *Cluster) *Topics {
 	p.list = newBrowser(c.host, name, name, order[*profile.Entry]{column: "TOPIC"},
 		by("RECORDS", func(e *profile.Entry) int64 { return e.Topic.Offsets() }),
 		by("SIZE", func(e *profile.Entry) int64 { return e.Topic.Size.Value }),
-		by("LAG", func(e *profile.Entry) int64 { return p.worstLag(e) }))
+		by("LAG", func(e *profile.Entry) int64 { return p.worstLag(e) }),
+		by("RATE", func(e *profile.Entry) int64 {
+			rate, _ := e.In.Rate()
+			return int64(1000 * rate)
+		}))
 	return p
 }
 
@@ -81,8 +85,8 @@ func (p *Topics) showsDataHub() bool { return p.width >= wide && p.cluster.sink.
 
 // askDataHub plans an export of the rows on screen, to see what it would change.
 func (p *Topics) askDataHub(visible []*profile.Entry) {
-	if p.exported != p.cluster.exported {
-		p.exported, p.stored = p.cluster.exported, map[string]string{}
+	if changes := p.cluster.exported + p.cluster.described; p.exported != changes {
+		p.exported, p.stored = changes, map[string]string{}
 		p.asking.Stop()
 	}
 	var picks []ingest.Pick
@@ -162,7 +166,7 @@ func (p *Topics) View() Frame {
 	case p.width < narrow:
 		frame.Body = p.table(p.width)
 	default:
-		figures := 46 + when(p.showsDataHub(), 9, 0)
+		figures := 46 + when(p.width >= wide, 14, 0) + when(p.showsDataHub(), 9, 0)
 		listWidth := min(p.nameWidth+figures, p.width-max(40, p.width/3))
 		frame.Body = widget.Beside(p.table(listWidth), listWidth, preview(c, current, p.width-listWidth-3, p.height), p.height)
 	}
@@ -175,21 +179,24 @@ func (p *Topics) table(width int) []widget.Line {
 		widget.Column{Title: "FORMAT", Width: 6, Drop: 3},
 		widget.Column{Title: "RECORDS", Width: 9, Right: true},
 		widget.Column{Title: "SIZE", Width: 5, Right: true, Drop: 2},
+		widget.Column{Title: "RATE", Width: when(p.width >= wide, 9, 0), Right: true, Drop: 1},
 		widget.Column{Title: "LAG", Width: 7, Right: true},
+		widget.Column{Width: when(p.width >= wide, 1, 0), Drop: 1},
 		widget.Column{Title: "DATAHUB", Width: when(p.showsDataHub(), 7, 0), Drop: 1},
 		widget.Column{Width: 3},
 	)
 	return p.list.draw(width, table, func(e *profile.Entry) bool { return p.cluster.marked[e.Topic.Name] }, func(e *profile.Entry) widget.Line {
 		lag, stored := widget.Text(widget.Dim, "-"), cmp.Or(p.stored[e.Topic.Name], pending)
-		if worst := p.worstLag(e); worst >= 0 {
-			lag = widget.Text(widget.Plain, text.Within(text.Count(worst), 7))
+		var trend widget.Line
+		if readers := p.cluster.overview.Readers[e.Topic.Name]; len(readers) > 0 {
+			lag, trend = widget.Text(widget.Plain, text.Within(text.Count(readers[0].Lag), 7)), trendArrow(&readers[0])
 		} else if groups := p.cluster.overview.Groups; !groups.Known {
 			lag = unknown(groups.Err)
 		}
 		return table.Row(
 			widget.Text(widget.Plain, e.Topic.Name), formatCell(e),
 			detailCell(e.Topic.Spans, text.Within(text.Records(e.Dataset), 9)), detailCell(e.Topic.Size, text.Size(e.Topic.Size.Value)),
-			lag, widget.Text(when(stored == "current" || stored == pending, widget.Dim, widget.Warn), stored), flagCell(e),
+			rateCell(e), lag, trend, widget.Text(when(stored == "current" || stored == pending, widget.Dim, widget.Warn), stored), flagCell(e),
 		)
 	})
 }
@@ -207,6 +214,14 @@ func detailCell[T any](detail model.Detail[T], known string) widget.Line {
 		return unknown(detail.Err)
 	}
 	return widget.Text(widget.Plain, known)
+}
+
+func rateCell(e *profile.Entry) widget.Line {
+	rate, known := e.In.Rate()
+	if !known {
+		return unknown(e.Topic.Spans.Err)
+	}
+	return widget.Text(when(rate == 0, widget.Dim, widget.Plain), text.Rate(rate))
 }
 
 func formatCell(e *profile.Entry) widget.Line {

@@ -1,0 +1,46 @@
+package aspect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"topiclens/model"
+	"topiclens/model/recipe"
+)
+
+// TypedSource is the source of an owner that a person typed into the explorer.
+const TypedSource = "MANUAL"
+
+// About says what an export would give as a dataset's description and owners, before any transformer.
+func About(source *recipe.Source, d *model.Dataset, told model.Told) model.About {
+	about := model.About{Note: model.Note{Description: cmp.Or(told.Description, d.Description()), Owners: []string{}}}
+	if told.Description != "" {
+		about.DescriptionFrom = told.Origin
+	} else if about.Description != "" {
+		about.DescriptionFrom = model.FromSchema
+	}
+	r := Renderer{Source: source, Warnings: new(model.Notices)}
+	for _, owner := range r.annotations(Dataset{Dataset: d, Told: told}).owners {
+		name := strings.TrimPrefix(owner.Owner, userPrefix)
+		if group, isGroup := strings.CutPrefix(name, groupPrefix); isGroup {
+			name = "group:" + group
+		}
+		about.Owners = appendNew(about.Owners, name)
+	}
+	return about
+}
+
+// addTold adds the owners that the schema does not name already.
+func (d *derived) addTold(told model.Told) {
+	for _, name := range told.Owners {
+		name, isGroup := strings.CutPrefix(name, "group:")
+		owner := Owner{Owner: OwnerURN(name, isGroup), Type: "DATAOWNER", Source: OwnerSource{Type: "FILE"}}
+		if told.Origin == model.FromExplorer {
+			owner.Source.Type = TypedSource
+		}
+		if !slices.ContainsFunc(d.owners, func(o Owner) bool { return o.Owner == owner.Owner }) {
+			d.owners = append(d.owners, owner)
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"topiclens/export/aspect"
+	"topiclens/model"
+	"topiclens/model/recipe"
+	"topiclens/model/recipe/document"
+	"topiclens/profile/history"
+)
+
+// Descriptions are what people say of topics: in the recipe's file, or else
+// typed into the explorer and kept in the history. It is safe for concurrent use.
+type Descriptions struct {
+	source *recipe.Source
+	log    history.Log
+
+	// mu keeps loads and edits in order. Readers never wait for it.
+	mu           sync.Mutex
+	filed, typed atomic.Pointer[map[string]model.Note]
+}
+
+// NewDescriptions reads nothing until Load.
+func NewDescriptions(source *recipe.Source, log history.Log) *Descriptions {
+	return &Descriptions{source: source, log: log}
+}
+
+// File is the team's file, or empty.
+func (ds *Descriptions) File() string { return ds.source.Descriptions.File }
+
+// Load reads the file, and what was typed. A part that fails stays as it was.
+func (ds *Descriptions) Load() (fileErr, storeErr error) {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	typed, storeErr := ds.log.Notes()
+	if storeErr == nil {
+		ds.typed.Store(&typed)
+	}
+	if ds.File() == "" {
+		return nil, storeErr
+	}
+	data, err := ds.read()
+	if err != nil {
+		return err, storeErr
+	}
+	filed, err := recipe.ParseDescriptions(ds.File(), data)
+	if err == nil {
+		ds.filed.Store(&filed)
+	}
+	return err, storeErr
+}
+
+func (ds *Descriptions) read() (data []byte, err error) {
+	file, err := os.Open(ds.File())
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(file, document.MaxBytes+1)) // the parser refuses that much
+		err = cmp.Or(err, file.Close())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w; check descriptions.file", ds.File(), cmp.Or(errors.Unwrap(err), err))
+	}
+	return data, nil
+}
+
+// Told is the file's note on a topic, else the typed one.
+func (ds *Descriptions) Told(topic string) model.Told {
+	if note, ok := notes(&ds.filed)[topic]; ok {
+		return model.Told{Note: note, Origin: model.FromFile}
+	}
+	if note, ok := notes(&ds.typed)[topic]; ok {
+		return model.Told{Note: note, Origin: model.FromExplorer}
+	}
+	return model.Told{}
+}
+
+func notes(held *atomic.Pointer[map[string]model.Note]) map[string]model.Note {
+	if notes := held.Load(); notes != nil {
+		return *notes
+	}
+	return nil
+}
+
+// About joins what people say of a topic with what its schema says.
+func (ds *Descriptions) About(d *model.Dataset) model.About {
+	return aspect.About(ds.source, d, ds.Told(d.Topic.Name))
+}
+
+// Set keeps a note: in the file if the recipe names one, through write, and else in the history.
+func (ds *Descriptions) Set(topic string, note model.Note, write func(name string, data []byte) error) error {
+	err := ds.save(topic, note, write)
+	fileErr, _ := ds.Load() // a store that fails has failed the save, or is not needed
+	return cmp.Or(err, fileErr)
+}
+
+func (ds *Descriptions) save(topic string, note model.Note, write func(string, []byte) error) error {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	if ds.File() == "" {
+		return ds.log.SetNote(topic, note)
+	}
+	// It is read again, since a pull may have changed it.
+	data, err := ds.read()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if data, err = recipe.EditDescriptions(ds.File(), data, topic, note); err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(ds.File()); err == nil {
+		mode = info.Mode()
+	}
+	if err := write(ds.File(), data); err != nil {
+		return err
+	}
+	return os.Chmod(ds.File(), mode)
+}
+
+// checkDescribed reports a topic that goes out without a description or an owner, whoever was to give them.
+func (u *run) checkDescribed(e *Entry) {
+	settings := u.recipe.Source.Descriptions
+	if settings == (recipe.Descriptions{}) || e.Err != nil || e.Dataset.Value.Err != nil {
+		return
+	}
+	var note model.Note
+	for _, proposal := range e.Proposals {
+		switch a := proposal.Aspect.(type) {
+		case *aspect.DatasetProperties:
+			note.Description = a.Description
+		case *aspect.Ownership:
+			note.Owners = make([]string, len(a.Owners))
+		}
+	}
+	notices := &u.report.Infos
+	if settings.Required {
+		notices = &u.report.Failures
+	}
+	if lacks := note.Lacks(); lacks != "" {
+		notices.Add(lacks+"; add what is missing to "+cmp.Or(settings.File, "the schema, or name a descriptions.file"), e.Topic)
+	}
+}
+
+// checkFiled names the file's entries that describe nothing, as a misspelt name does.
+func (p *pipeline) checkFiled(topics []model.Topic) {
+	listed := make(map[string]bool, len(topics))
+	for i := range topics {
+		listed[topics[i].Name] = true
+	}
+	for name := range notes(&p.descriptions.filed) {
+		if !listed[name] {
+			p.report.Infos.Add(p.descriptions.File()+" describes a topic that the cluster does not list; check the name", name)
+		}
+	}
+}

@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"topiclens/export/ingest"
+	"topiclens/model"
+	"topiclens/profile"
+	"topiclens/profile/history"
+	"topiclens/ui/text"
+)
+
+func (a *app) describeCommand() *cobra.Command {
+	var asJSON bool
+	var over time.Duration
+	command := &cobra.Command{
+		Use:   "describe TOPIC",
+		Short: "Say what a topic is for, who owns it, how busy it is and how it is set up",
+		Long: "Say what a topic is for, who owns it, how busy it is and how it is set up.\n\n" +
+			"Rates and trends are estimates, from two looks at the topic that lie --over apart.",
+		Example: "  topiclens describe rides.trips --demo\n  topiclens describe rides.trips --demo --over 0 --json",
+		Args:    oneArgument("TOPIC"),
+		RunE: func(command *cobra.Command, args []string) error {
+			if over != 0 && over < 2*time.Second {
+				return usagef("--over takes 2s or more, or 0 for no rates")
+			}
+			return a.describe(command.Context(), args[0], over, asJSON)
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	// Consumers commit every five seconds unless told otherwise.
+	command.Flags().DurationVar(&over, "over", 5*time.Second, "measure rates over this `DURATION`; 0 leaves them out")
+	return command
+}
+
+// described is all that describe prints.
+type described struct {
+	*profile.Asset
+	about     model.About
+	cluster   string
+	firstSeen time.Time
+}
+
+func (a *app) describe(ctx context.Context, topic string, over time.Duration, asJSON bool) error {
+	a.traffic, a.remembers = over > 0, true
+	engine, r, err := a.engineAndRecipe(ctx, nil)
+	if err != nil {
+		return err
+	}
+	descriptions := ingest.NewDescriptions(&r.Source, engine.History())
+	fileErr, _ := descriptions.Load() // recording meets a faulty store again
+	if terminalWidth(a.Stderr) > 0 && over > 0 {
+		a.say("measuring rates for %s; --over 0 leaves them out", over)
+	}
+	at := a.Now()
+	asset, err := engine.Asset(ctx, topic, over)
+	if asset == nil || ctx.Err() != nil {
+		return err
+	}
+	var t trouble
+	t.note(fileErr, "")
+	for _, err := range []error{cmp.Or(err, asset.Runtime.Err), asset.Topic.Configs.Err, asset.GroupsErr} {
+		t.note(err, topic)
+	}
+	t.noteSchemas(asset.Dataset)
+	t.warnings.AddError(asset.Topic.Size.Err, "")
+	t.warnings.AddError(asset.Runtime.Compatibility.Err, "")
+
+	var seen history.Observation
+	seen.Add(at, asset.Dataset)
+	_, recordErr := engine.Record(ctx, &seen)
+	timeline, err := engine.History().Timeline(topic)
+	t.warnings.AddError(cmp.Or(recordErr, err), "")
+
+	d := described{asset, descriptions.About(asset.Dataset), engine.History().Cluster(), timeline.FirstSeen}
+	if asJSON {
+		err = printJSON(a.Stdout, d.json())
+	} else {
+		err = a.printDescribed(&d)
+	}
+	return cmp.Or(err, a.report(&t))
+}
+
+func (a *app) printDescribed(d *described) error {
+	basic, runtime := text.Facts(d.Asset, d.firstSeen, a.Now(), "-")
+	line := func(label string, values ...string) {
+		for _, value := range values {
+			fmt.Fprintf(a.Stdout, "%-15s%s\n", label, text.Safe(value))
+			label = ""
+		}
+	}
+	line("topic", d.Topic.Name)
+	line("description", text.SafeLines(cmp.Or(d.about.Description, "! none"))...)
+	line("owners", cmp.Or(strings.Join(d.about.Owners, ", "), "! none"))
+	for _, facts := range [][]text.Fact{append([]text.Fact{{Label: "cluster", Value: d.cluster}}, basic...), runtime} {
+		fmt.Fprintln(a.Stdout)
+		for _, fact := range facts {
+			line(fact.Label, fact.Value)
+		}
+	}
+	line("lag", text.Readers(d.Asset)...)
+	var rows [][]string
+	for _, c := range text.OverridesFirst(d.Topic.Configs.Value) {
+		rows = append(rows, []string{c.Name, c.Value, strings.TrimSpace(text.Setting(c) + mark(c.Override, " (override)"))})
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	fmt.Fprintln(a.Stdout)
+	return printTable(a.Stdout, []string{"SETTING", "VALUE", ""}, rows)
+}
+
+// In the JSON, whatever is not known is null.
+type (
+	assetJSON struct {
+		Topic string `json:"topic"`
+		model.About
+		Basic   basicJSON     `json:"basic"`
+		Config  []settingJSON `json:"config"`
+		Runtime runtimeJSON   `json:"runtime"`
+	}
+	basicJSON struct {
+		Cluster       string       `json:"cluster"`
+		Partitions    int          `json:"partitions"`
+		Replication   int          `json:"replication"`
+		FirstSeen     *time.Time   `json:"firstSeen"`
+		OldestRecord  *time.Time   `json:"oldestRecord"`
+		Value         encodingJSON `json:"value"`
+		Key           encodingJSON `json:"key"`
+		Compatibility *string      `json:"compatibility"`
+	}
+	settingJSON struct {
+		Name     string `json:"name"`
+		Value    string `json:"value"`
+		Override bool   `json:"override"`
+	}
+	runtimeJSON struct {
+		Records        *int64       `json:"records"`
+		RecordsIsBound bool         `json:"recordsIsBound"`
+		Size           *int64       `json:"sizeBytes"`
+		LastWrite      *time.Time   `json:"lastWrite"`
+		In             *rateJSON    `json:"in"`
+		Out            *rateJSON    `json:"out"`
+		Groups         []readerJSON `json:"groups"`
+	}
+	rateJSON struct {
+		Records   float64  `json:"recordsPerSecond"`
+		Bytes     *float64 `json:"bytesPerSecond"`
+		Estimated bool     `json:"estimated"`
+	}
+	readerJSON struct {
+		Name  string    `json:"name"`
+		Lag   int64     `json:"lag"`
+		Trend *float64  `json:"lagPerSecond"`
+		Out   *rateJSON `json:"out"`
+	}
+)
+
+func ifKnown[T any](value T, known bool) *T {
+	if known {
+		return &value
+	}
+	return nil
+}
+
+func (d *described) json() assetJSON {
+	t, r := &d.Topic, d.Runtime
+	instant := func(at time.Time) *time.Time { return ifKnown(at.UTC(), !at.IsZero()) }
+	rate := func(perSecond float64, known bool) *rateJSON {
+		size, sized := t.RecordSize()
+		return ifKnown(rateJSON{perSecond, ifKnown(size*perSecond, sized), true}, known)
+	}
+	_, counted := t.Ends()
+	out := assetJSON{
+		Topic: t.Name, About: d.about,
+		Basic: basicJSON{
+			d.cluster, len(t.Partitions), t.ReplicationFactor(), instant(d.firstSeen), instant(r.Oldest),
+			encodingOf(&d.Value), encodingOf(&d.Key), ifKnown(r.Compatibility.Value, r.Compatibility.Known),
+		},
+		Runtime: runtimeJSON{
+			ifKnown(t.Offsets(), counted), d.CountIsBound(), ifKnown(t.Size.Value, t.Size.Known), instant(r.LastWrite),
+			rate(d.In.Rate()), rate(d.Out()), []readerJSON{},
+		},
+	}
+	for _, c := range text.OverridesFirst(t.Configs.Value) {
+		out.Config = append(out.Config, settingJSON(c))
+	}
+	for _, reader := range d.Readers {
+		out.Runtime.Groups = append(out.Runtime.Groups, readerJSON{reader.Group.Name, reader.Lag, ifKnown(reader.Trend.Rate()), rate(reader.Out.Rate())})
+	}
+	return out
+}
