@@ -37,6 +37,7 @@ func oidcSource(s *settings, endpoint, id, secret, scope setting) (token.Source,
 
 func issuerClient(roots *x509.CertPool, caSetting string) *http.Client {
 	return transport.NewClient(transport.Config{
-		TLS: &tls.Config{RootCAs: roots}, Authorize: authorizer{caSetting: caSetting}.wrap, Timeout: 10 * time.Second, Retries: 2,
+		Untapped: true,
+		TLS:      &tls.Config{RootCAs: roots}, Authorize: authorizer{caSetting: caSetting}.wrap, Timeout: 10 * time.Second, Retries: 2,
 	})
 }

@@ -88,7 +88,7 @@ func Read(ctx context.Context, cluster kafka.Cluster, request Request, emit func
 	timed := ctx
 	if window.Timeout > 0 {
 		var cancel context.CancelFunc
-		timed, cancel = context.WithTimeout(ctx, window.Timeout)
+		timed, cancel = limit(ctx, cluster, request.Topic.Name, window)
 		defer cancel()
 	}
 	var done bool

@@ -42,6 +42,8 @@ type Config struct {
 	RetryStatuses []int
 	// Backoff is the wait before the first repeat, doubled for each next one: 100 ms unless set.
 	Backoff time.Duration
+	// Untapped keeps the requests from any [Tap]. It is for a client that fetches tokens.
+	Untapped bool
 }
 
 // maxWait caps the back-off, and is the longest Retry-After that is waited for.
@@ -89,9 +91,9 @@ type chain struct {
 	slots chan struct{}
 }
 
-// RoundTrip keeps its slot while it waits to retry, so that a service which
+// send keeps its slot while it waits to retry, so that a service which
 // asks for a pause also gets fewer requests.
-func (c *chain) RoundTrip(request *http.Request) (*http.Response, error) {
+func (c *chain) send(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
 	select {
 	case c.slots <- struct{}{}:

@@ -22,11 +22,15 @@ const TokenVariable = "DATAHUB_GMS_TOKEN"
 type Draft struct {
 	from *Recipe
 	root *yaml.Node
+	// leaf, if set, writes each scalar in place of the text that was typed.
+	leaf func(*document.Node) *yaml.Node
 }
 
 // Draft starts a copy of the recipe. It has the connection as it is now, with what flags changed after parsing.
-func (r *Recipe) Draft() *Draft {
-	d := &Draft{from: r}
+func (r *Recipe) Draft() *Draft { return r.draft(nil) }
+
+func (r *Recipe) draft(leaf func(*document.Node) *yaml.Node) *Draft {
+	d := &Draft{from: r, leaf: leaf}
 	d.root = d.copy(r.root)
 	var typed Connection
 	_ = r.root.Get("source", "config", "connection").Decode(&typed) // it decoded when the recipe was parsed
@@ -50,11 +54,13 @@ func (r *Recipe) Draft() *Draft {
 
 func (d *Draft) copy(n *document.Node) *yaml.Node {
 	out := &yaml.Node{Kind: yaml.MappingNode}
-	switch n.Kind() {
-	case document.Map:
-	case document.List:
+	switch kind := n.Kind(); {
+	case kind == document.Map:
+	case kind == document.List:
 		out.Kind = yaml.SequenceNode
-	case document.String:
+	case d.leaf != nil:
+		return d.leaf(n)
+	case kind == document.String:
 		return yamlOf(n.Written())
 	default:
 		return yamlOf(n.Value())
@@ -64,7 +70,7 @@ func (d *Draft) copy(n *document.Node) *yaml.Node {
 		case child.Kind() == document.Null, d.from.unknown(child):
 		case n.Kind() == document.List:
 			out.Content = append(out.Content, d.copy(child))
-		case child.Stored():
+		case child.Stored() && d.leaf == nil:
 			out.Content = append(out.Content, yamlOf(document.FileDirective+child.Key()), yamlOf(""))
 		default:
 			out.Content = append(out.Content, yamlOf(child.Key()), d.copy(child))

@@ -63,7 +63,6 @@ func TestFaultNamesItsCause(t *testing.T) {
 		{source + "sink: {type: datahub-rest, config: {server: 'http://g', max_per_batch: 201}}", "must be at most 200"},
 		{source + "sink: {type: datahub-kafka}", "schema_registry_url: is required"},
 		{source + "datahub_api: {server: 'http://g', token: t, auth: {type: pat}}", "cannot be used with token"},
-		{source + "recording: {enabled: true}", "password: is required"},
 		{source + "recording: {enabled: true, password: p, s3_upload: true}", "s3://bucket/path"},
 		{source + "transformers: [{config: {}}]", "transformers[0].type: is required"},
 	} {

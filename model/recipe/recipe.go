@@ -121,9 +121,6 @@ type Recording struct {
 // DecodeNode implements [document.Decoder].
 func (c *Recording) DecodeNode(r *document.Reader, n *document.Node) {
 	r.Fields(n, c)
-	if c.Enabled && c.Password == "" {
-		r.Failf(n.Get("password"), "is required to encrypt the recording")
-	}
 	if c.Enabled && c.S3Upload && !hasScheme(c.OutputPath, "s3") {
 		r.Failf(n.Get("output_path"), "must be like s3://bucket/path when s3_upload is on")
 	}
