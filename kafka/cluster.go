@@ -27,6 +27,11 @@ type Cluster interface {
 	// Groups lists the consumer groups, sorted, with their members and committed
 	// offsets. With an error, it returns those of the brokers that answered.
 	Groups(ctx context.Context) ([]model.Group, error)
+	// Producers lists the transactional ids that are seen to write to the topics,
+	// sorted. With an error, it returns those of the brokers that answered.
+	Producers(ctx context.Context, topics []model.Topic) ([]model.Producer, error)
+	// WriteACLs lists the rules on writing to topics. A cluster without an authorizer has none.
+	WriteACLs(ctx context.Context) ([]model.WriteACL, error)
 	// Fetch reads committed records without waiting for new ones. It answers in
 	// the order of wants, which name each partition at most once.
 	Fetch(ctx context.Context, topic string, wants []Want) []Batch

@@ -1,4 +1,73 @@
 package recipe
 
+import (
+	"time"
+
+	"topiclens/model"
+	"topiclens/model/recipe/document"
+)
+
 // Lineage says where lineage comes from.
-type Lineage struct{}
+type Lineage struct {
+	// ConsumerGroups is nil unless given: a run then leaves groups out, and a person is shown them.
+	ConsumerGroups *bool         `key:"consumer_groups"`
+	Connect        []Connect     `key:"connect"`
+	OpenLineage    []OpenLineage `key:"openlineage"`
+	Declared       string        `key:"declared"`
+
+	// PlatformInstanceMap gives the instance of a platform, an OpenLineage namespace or a MirrorMaker alias.
+	PlatformInstanceMap map[string]string `key:"platform_instance_map"`
+	// Lowercase applies to the names of outside datasets.
+	Lowercase bool `key:"convert_lineage_urns_to_lowercase"`
+}
+
+// Groups reports whether the brokers are asked who reads and writes.
+func (l *Lineage) Groups() bool { return l.ConsumerGroups != nil && *l.ConsumerGroups }
+
+// Enabled reports whether there is any source.
+func (l *Lineage) Enabled() bool {
+	return l.Groups() || len(l.Connect) > 0 || len(l.OpenLineage) > 0 || l.Declared != ""
+}
+
+// Connect is the REST API of a Kafka Connect cluster.
+type Connect struct {
+	URL                   string        `key:"url,required"`
+	Username              string        `key:"username"`
+	Password              model.Secret  `key:"password"`
+	CACertificatePath     string        `key:"ca_certificate_path"`
+	ClientCertificatePath string        `key:"client_certificate_path"`
+	ClientKeyPath         string        `key:"client_key_path"`
+	Timeout               time.Duration `key:"timeout_seconds" default:"30" above:"0"`
+	// PlatformInstance tells its connectors from those of another Connect cluster.
+	PlatformInstance string `key:"platform_instance"`
+}
+
+// DecodeNode implements [document.Decoder].
+func (c *Connect) DecodeNode(r *document.Reader, n *document.Node) {
+	r.Fields(n, c)
+	switch {
+	case !hasScheme(c.URL, "http", "https"):
+		r.Failf(n.Get("url"), "must be a URL such as http://connect:8083")
+	case c.Password != "" && c.Username == "":
+		r.Failf(n.Get("username"), "is required with a password")
+	case c.CACertificatePath+c.ClientCertificatePath+c.ClientKeyPath != "" && !hasScheme(c.URL, "https"):
+		r.Warnf(n.Get("url"), "starts with http://, so the certificates have no effect")
+	}
+}
+
+// OpenLineage is a file or a topic of OpenLineage events.
+type OpenLineage struct {
+	Path  string `key:"path"`
+	Topic string `key:"topic"`
+	// MaxEvents is how many of a topic's newest events are read.
+	MaxEvents int64 `key:"max_events" default:"10000" min:"1"`
+}
+
+// DecodeNode implements [document.Decoder].
+func (o *OpenLineage) DecodeNode(r *document.Reader, n *document.Node) {
+	if r.Fields(n, o); (o.Path == "") == (o.Topic == "") {
+		r.Failf(n, "needs either path or topic")
+	} else if o.Path != "" && n.Has("max_events") {
+		r.Warnf(n.Get("max_events"), "has no effect, since a file is read whole")
+	}
+}
