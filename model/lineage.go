@@ -146,3 +146,30 @@ type WriteACL struct {
 func (a WriteACL) Covers(topic string) bool {
 	return a.Topic == topic || a.Prefixed && strings.HasPrefix(topic, a.Topic) || !a.Prefixed && a.Topic == "*"
 }
+
+// Label is what a reader knows the vertex by.
+func (v Vertex) Label() string {
+	switch {
+	case v.Kind == VertexJob && v.Platform == PlatformConnect:
+		return v.Flow
+	case v.Kind == VertexJob && !strings.HasPrefix(v.Name, v.Flow):
+		return v.Flow + "." + v.Name
+	case v.Kind == VertexDataset && v.Instance != "":
+		return v.Instance + "." + v.Name
+	default:
+		return v.Name
+	}
+}
+
+// Merge adds notices that were gathered elsewhere.
+func (n *Notices) Merge(notices []Notice) {
+	for _, notice := range notices {
+		for i := range notice.Count {
+			context := ""
+			if i < len(notice.Context) {
+				context = notice.Context[i]
+			}
+			n.Add(notice.Message, context)
+		}
+	}
+}

@@ -52,7 +52,7 @@ func Start(ctx context.Context, now time.Time, traffic bool) (*Estate, error) {
 		return nil, err
 	}
 	c := &company{Estate: estate, random: rand.New(rand.NewPCG(1, 2)), now: now}
-	for _, fill := range []func(context.Context){c.trips, c.riders, c.bikeEvents, c.charges, c.ledger, c.telemetry, c.repairs, c.app} {
+	for _, fill := range []func(context.Context){c.trips, c.riders, c.bikeEvents, c.charges, c.ledger, c.telemetry, c.repairs, c.app, c.pipelines} {
 		fill(ctx)
 	}
 	if err := estate.Err(); err != nil {

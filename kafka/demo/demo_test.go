@@ -27,7 +27,7 @@ func TestTheDemoHasItsTopics(t *testing.T) {
 	}
 	want := map[string]int{
 		"rides.trips": 3000, "rides.riders": 525, "rides.bike-events": 600, "billing.charges": 1500, "billing.ledger": 60, "billing.refunds": 0,
-		"fleet.telemetry": 4000, "fleet.repairs": 400, "fleet.photos": 80, "app.logs": 200, "app.feedback": 240, "_app.heartbeats": 0,
+		"fleet.telemetry": 4000, "fleet.repairs": 400, "fleet.photos": 80, "app.logs": 200, "app.feedback": 240, "_app.heartbeats": 0, "_openlineage": 2,
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"net/http/httptest"
 	"strings"
 	"sync"
 
@@ -25,6 +26,8 @@ type Estate struct {
 	Cluster  *kfake.Cluster
 	Registry *srfake.Registry
 
+	// connect is nil unless the estate is the demo.
+	connect  *httptest.Server
 	producer *kgo.Client
 	stop     context.CancelFunc
 	traffic  sync.WaitGroup
@@ -58,6 +61,9 @@ func (e *Estate) Bootstrap() string { return strings.Join(e.Cluster.ListenAddrs(
 func (e *Estate) Close() {
 	e.stop()
 	e.traffic.Wait()
+	if e.connect != nil {
+		e.connect.Close()
+	}
 	e.producer.Close()
 	e.Registry.Close()
 	e.Cluster.Close()

@@ -135,7 +135,7 @@ func (a *app) runRecipe(ctx context.Context) (*recipe.Recipe, error) {
 }
 
 func (a *app) runOptions(status *statusLine, showProgress bool) ingest.Options {
-	options := ingest.Options{Now: a.Now, Seed: a.Seed, Version: version(), Stdout: a.Stdout}
+	options := ingest.Options{Now: a.Now, Seed: a.Seed, Version: version(), Stdout: a.Stdout, ReadFile: config.ReadFile}
 	if a.target.name() != config.Demo {
 		options.History = a.store()
 	}

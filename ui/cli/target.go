@@ -112,6 +112,9 @@ func (a *app) recipeOf(ctx context.Context, name string, given config.Cluster) (
 		return nil, estate.Close, err
 	}
 	r.Source.Connection = recipe.Connection{Bootstrap: estate.Bootstrap(), SchemaRegistryURL: estate.Registry.URL()}
+	if given.Recipe == "" {
+		r.Source.Lineage = estate.Lineage()
+	}
 	return r, estate.Close, nil
 }
 
