@@ -1,12 +1,14 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"topiclens/kafka"
 	"topiclens/kafka/auth"
+	"topiclens/kafka/recording"
 	"topiclens/kafka/transport"
 	"topiclens/model/recipe"
 	"topiclens/profile/finding"
@@ -14,15 +16,24 @@ import (
 	"topiclens/schema/registry"
 )
 
+// Client is a cluster that can be told from others.
+type Client interface {
+	kafka.Cluster
+	ID() string
+}
+
 // Connection is a cluster and its registry, ready for use.
 type Connection struct {
-	Client  *kafka.Client
+	Client  Client
 	Catalog *schema.Catalog
 	// Security says how the brokers are reached, and Warnings name the settings that have no effect.
 	Security string
 	Warnings []string
 
 	broker  *auth.Broker
+	brokers *kafka.Client
+	// workers, if set, are those of the engine.
+	workers int
 	closers []func()
 }
 
@@ -33,12 +44,24 @@ func Connect(settings recipe.Connection) (*Connection, error) {
 		return nil, err
 	}
 	c := &Connection{Security: broker.Label, Warnings: slices.Clone(broker.Warnings), broker: broker, closers: []func(){broker.Close}}
+	if err := c.openCatalog(settings); err != nil {
+		c.Close()
+		return nil, err
+	}
+	if c.brokers, err = kafka.New(kafka.Config{Bootstrap: settings.Bootstrap, Timeout: settings.ClientTimeout, Options: broker.Options}); err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.Client, c.closers = c.brokers, append(c.closers, c.brokers.Close)
+	return c, nil
+}
+
+func (c *Connection) openCatalog(settings recipe.Connection) error {
 	var client *registry.Client
 	if settings.SchemaRegistryURL != "" {
 		service, err := auth.Registry(settings.SchemaRegistryURL, settings.SchemaRegistryConfig)
 		if err != nil {
-			c.Close()
-			return nil, err
+			return err
 		}
 		c.Warnings, c.closers = append(c.Warnings, service.Warnings...), append(c.closers, service.Close)
 		client = registry.New(service.URL, transport.NewClient(service.Transport))
@@ -46,16 +69,18 @@ func Connect(settings recipe.Connection) (*Connection, error) {
 		c.Warnings = append(c.Warnings, "the registry's settings are ignored, since no registry URL is given")
 	}
 	c.Catalog = schema.NewCatalog(client, time.Now)
-	if c.Client, err = kafka.New(kafka.Config{Bootstrap: settings.Bootstrap, Timeout: settings.ClientTimeout, Options: broker.Options}); err != nil {
-		c.Close()
-		return nil, err
-	}
-	c.closers = append(c.closers, c.Client.Close)
-	return c, nil
+	return nil
 }
 
 // Dial connects, and checks that a broker answers and accepts the credentials.
 func Dial(ctx context.Context, settings recipe.Connection) (*Connection, error) {
+	if tape := recording.From(ctx); tape != nil {
+		return dialTape(ctx, tape, settings)
+	}
+	return dial(ctx, settings)
+}
+
+func dial(ctx context.Context, settings recipe.Connection) (*Connection, error) {
 	c, err := Connect(settings)
 	if err != nil {
 		return nil, err
@@ -73,11 +98,14 @@ func (c *Connection) Ping(ctx context.Context) error {
 	if err := c.broker.Login(ctx); err != nil {
 		return err
 	}
-	return c.Client.Ping(ctx)
+	return c.brokers.Ping(ctx)
 }
 
 // Engine makes an engine on the connection.
-func (c *Connection) Engine(options Options) *Engine { return New(c.Client, c.Catalog, options) }
+func (c *Connection) Engine(options Options) *Engine {
+	options.Workers = cmp.Or(options.Workers, c.workers)
+	return New(c.Client, c.Catalog, options)
+}
 
 // Close ends the connections and any plug-in.
 func (c *Connection) Close() {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"topiclens/export/aspect"
+	"topiclens/kafka/recording"
 	"topiclens/model"
 	"topiclens/model/recipe"
 	"topiclens/model/recipe/document"
@@ -22,6 +23,8 @@ import (
 type Descriptions struct {
 	source *recipe.Source
 	log    history.Log
+	// tape is nil unless reads are recorded or replayed.
+	tape recording.Tape
 
 	// mu keeps loads and edits in order. Readers never wait for it.
 	mu           sync.Mutex
@@ -40,14 +43,14 @@ func (ds *Descriptions) File() string { return ds.source.Descriptions.File }
 func (ds *Descriptions) Load() (fileErr, storeErr error) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
-	typed, storeErr := ds.log.Notes()
+	typed, storeErr := ds.tapedNotes()
 	if storeErr == nil {
 		ds.typed.Store(&typed)
 	}
 	if ds.File() == "" {
 		return nil, storeErr
 	}
-	data, err := ds.read()
+	data, err := ds.tapedFile()
 	if err != nil {
 		return err, storeErr
 	}
@@ -103,6 +106,9 @@ func (ds *Descriptions) Set(topic string, note model.Note, write func(name strin
 func (ds *Descriptions) save(topic string, note model.Note, write func(string, []byte) error) error {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
+	if _, replaying := ds.tape.(*recording.Player); replaying { // the archive names the file
+		return errors.New("a recording cannot be changed; describe the topic on its cluster")
+	}
 	if ds.File() == "" {
 		return ds.log.SetNote(topic, note)
 	}

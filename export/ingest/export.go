@@ -35,7 +35,7 @@ type Exporter struct {
 // NewExporter makes an exporter with the recipe's settings. It always profiles.
 func NewExporter(r *recipe.Recipe, engine *profile.Engine, options Options) *Exporter {
 	x := &Exporter{recipe: *r, engine: engine, options: options, files: map[string]map[string]Entry{}}
-	x.recipe.Warnings, x.descriptions = nil, NewDescriptions(&x.recipe.Source, engine.History())
+	x.recipe.Warnings, x.descriptions = nil, NewDescriptions(&x.recipe.Source, engine.History()).on(options.tape)
 	x.recipe.Transformers = slices.DeleteFunc(slices.Clone(r.Transformers), func(t recipe.Transformer) bool { return t.Type == "mark_dataset_status" })
 	x.recipe.Source.SchemaResolution.Enabled = true
 	settings := &x.recipe.Source.Profiling

@@ -64,7 +64,7 @@ func newPipeline(r *recipe.Recipe, report *Report, options Options) (*pipeline, 
 		recipe: r, report: report, chain: chain, now: options.Now, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		profiling: settings.Enabled && settings.OperationConfig.Due(report.Start),
 		// A run's output follows from its recipe, and not from what was typed on the machine that it runs on.
-		descriptions: NewDescriptions(&r.Source, history.Log{}),
+		descriptions: NewDescriptions(&r.Source, history.Log{}).on(options.tape),
 		renderer: &aspect.Renderer{
 			Source: &r.Source, Now: report.Start, Warnings: &report.Warnings,
 			BarePath: !r.Flags.GenerateBrowsePathV2 || r.Flags.GenerateBrowsePathV2DryRun,
@@ -85,7 +85,7 @@ func (p *pipeline) prepare(ctx context.Context) (err error) {
 	if err := p.findDomains(ctx); err != nil {
 		return err
 	}
-	if p.plugin, err = openPlugin(p.recipe, p.now); err != nil {
+	if p.plugin, err = openPlugin(ctx, p.recipe, p.now); err != nil {
 		return err
 	} else if p.plugin != nil {
 		p.closers = append(p.closers, p.plugin.Close)

@@ -10,6 +10,7 @@ import (
 
 	"topiclens/export/aspect"
 	"topiclens/kafka/plugin"
+	"topiclens/kafka/recording"
 	"topiclens/model"
 	"topiclens/model/recipe"
 	"topiclens/schema"
@@ -48,9 +49,12 @@ func (r *registryPlugin) schemaMetadata(ctx context.Context, name string, isSubj
 }
 
 // openPlugin gives nil for a recipe without a schema_registry_class.
-func openPlugin(r *recipe.Recipe, now func() time.Time) (*registryPlugin, error) {
+func openPlugin(ctx context.Context, r *recipe.Recipe, now func() time.Time) (*registryPlugin, error) {
 	if r.Source.SchemaRegistryClass == "" {
 		return nil, nil
+	}
+	if recording.Replaying(ctx) { // the archive has its answers, and no program is looked for
+		return new(registryPlugin), nil
 	}
 	config, err := r.SourceConfig()
 	if err != nil {
@@ -65,7 +69,7 @@ func openPlugin(r *recipe.Recipe, now func() time.Time) (*registryPlugin, error)
 
 // askPlugin lets the plug-in decide a dataset's schema. It reports whether there is still something to export.
 func (p *pipeline) askPlugin(ctx context.Context, d *aspect.Dataset) bool {
-	raw, err := p.plugin.schemaMetadata(ctx, d.Topic.Name, d.IsSubject)
+	raw, err := p.plugin.schema(ctx, d.Topic.Name, d.IsSubject)
 	if err == nil && raw != nil {
 		d.Schema, err = aspect.ParseSchema(raw)
 	}

@@ -32,7 +32,7 @@ func TestConnection(ctx context.Context, r *recipe.Recipe) *Probe {
 		topics, err := connection.Client.Topics(ctx)
 		probe.Topics, probe.Brokers = len(topics), err
 	}
-	switch custom, err := openPlugin(r, time.Now); {
+	switch custom, err := openPlugin(ctx, r, time.Now); {
 	case err != nil:
 		probe.Registry = err
 	case custom != nil:

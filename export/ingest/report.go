@@ -53,7 +53,10 @@ type Report struct {
 }
 
 func newReport(r *recipe.Recipe, options Options) *Report {
-	start := options.Now()
+	start := options.start
+	if start.IsZero() {
+		start = options.Now()
+	}
 	report := &Report{
 		RunID: cmp.Or(r.RunID, newRunID(start, options.Seed)), Start: start,
 		Resolved: map[string]model.Method{}, Aspects: map[string]map[string]int{}, Datasets: map[model.Action]int{},

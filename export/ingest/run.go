@@ -19,6 +19,7 @@ import (
 	"topiclens/export/reconcile"
 	"topiclens/export/sink"
 	"topiclens/export/state"
+	"topiclens/kafka/recording"
 	"topiclens/model/recipe"
 	"topiclens/profile"
 	"topiclens/profile/history"
@@ -51,6 +52,11 @@ type Options struct {
 	Preview int
 	// ReportTo adds a reporter to the recipe's: [ReportToDataHub], or the name of a file, which a dry run writes too.
 	ReportTo string
+
+	// tape is set in a run that is recorded or replayed, and start is then the recording's. output stands in for the recipe's sink.
+	tape   recording.Tape
+	start  time.Time
+	output recipe.Sink
 }
 
 // Progress is how far a run has come.
@@ -104,9 +110,6 @@ func execute(ctx context.Context, r *recipe.Recipe, options Options, plan *Plan)
 		return report
 	}
 	defer p.close()
-	if r.Recording.Enabled {
-		report.warn("recording has no effect, since this version records no runs; it can be removed")
-	}
 
 	u := &run{pipeline: p, options: options, plan: plan, keys: aspect.Keys{}}
 	if err = u.openTargets(ctx); err == nil {
@@ -124,10 +127,11 @@ func execute(ctx context.Context, r *recipe.Recipe, options Options, plan *Plan)
 	if !errors.Is(err, errPreviewed) {
 		report.Failures.AddError(err, "")
 	}
-	var recording sync.WaitGroup
-	recording.Go(func() { u.record(ctx) })
+	u.noteLacks()
+	var remembering sync.WaitGroup
+	remembering.Go(func() { u.record(ctx) })
 	u.finish(ctx)
-	recording.Wait()
+	remembering.Wait()
 	return report
 }
 
@@ -137,10 +141,10 @@ func (u *run) openTargets(ctx context.Context) (err error) {
 		return err
 	}
 	if !u.options.DryRun {
-		if u.out, err = sink.Open(ctx, u.recipe.Sink, u.options.Stdout); err != nil {
+		if u.out, err = sink.Open(ctx, u.output(), u.options.Stdout); err != nil {
 			return err
 		}
-		u.log.Debug("opened the sink", "type", u.recipe.Sink.Type, "reconciling", u.live != nil)
+		u.log.Debug("opened the sink", "type", u.output().Type, "reconciling", u.live != nil)
 	}
 	return u.loadState(ctx)
 }

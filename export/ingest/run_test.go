@@ -95,9 +95,9 @@ func TestKeysWithoutEffectAreNamedOnce(t *testing.T) {
 	w := newWorld(t, []string{"pay"})
 	w.config = `profiling: {batch_size: 5, cache_sample_results: true},
 		schema_registry_class: datahub.ingestion.source.confluent_schema_registry.ConfluentSchemaRegistry`
-	w.top = "recording: {enabled: true, password: p}, transformers: [{type: simple_add_dataset_ownership, config: {owner_urns: ['urn:li:corpuser:a'], ownership_type: PRODUCER, default_actor: x}}]"
+	w.top = "transformers: [{type: simple_add_dataset_ownership, config: {owner_urns: ['urn:li:corpuser:a'], ownership_type: PRODUCER, default_actor: x}}]"
 	warnings := said(&w.run().Warnings)
-	for _, key := range []string{"batch_size", "cache_sample_results", "default_actor", "recording"} {
+	for _, key := range []string{"batch_size", "cache_sample_results", "default_actor"} {
 		same(t, strings.Count(warnings, key), 1)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"topiclens/export/aspect"
 	"topiclens/export/state"
+	"topiclens/kafka/recording"
 	"topiclens/model"
 )
 
@@ -18,7 +19,10 @@ func (u *run) loadState(ctx context.Context) (err error) {
 	}
 	u.closers = append(u.closers, u.store.Close)
 	u.report.warn(u.store.Warnings...)
-	u.previous, _, err = u.store.Load(ctx)
+	u.previous, err = recording.Keep(ctx, recording.State, "", func() ([]string, error) {
+		urns, _, err := u.store.Load(ctx)
+		return urns, err
+	})
 	u.log.Debug("loaded the state", "datasets", len(u.previous))
 	return err
 }

@@ -48,6 +48,8 @@ type app struct {
 	target targetFlags
 	// traffic makes the demo go on producing.
 	traffic bool
+	// replaying keeps the local store shut.
+	replaying bool
 	// remembers is set by a command that uses the history.
 	remembers bool
 	// cleanups run in reverse order when the command ends.
@@ -108,6 +110,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.topicsCommand(), a.profileCommand(), a.recordsCommand(), a.subjectsCommand(), a.groupsCommand(), a.clustersCommand())
 	root.AddCommand(a.describeCommand(), a.historyCommand())
 	root.AddCommand(a.lineageCommand(), a.ingestCommand(), a.planCommand(), a.actionsCommand())
+	root.AddCommand(a.recordingCommand(), a.checkCommand())
 	allowLeadingLogFlags(root.Flags())
 	return root
 }

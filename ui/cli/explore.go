@@ -18,6 +18,7 @@ import (
 
 func (a *app) exploreCommand() *cobra.Command {
 	var noMouse bool
+	var taping tapeFlags
 	command := &cobra.Command{
 		Use:   "topiclens",
 		Short: "Explore Kafka from a terminal, and export what you find to DataHub",
@@ -28,13 +29,14 @@ or else on the one that was open last. It only reads from that cluster.`,
 		Example: `  topiclens --demo
   topiclens -b localhost:9092 -r http://localhost:8081 --sink proposals.json
   topiclens -c recipe.yml`,
-		RunE: func(command *cobra.Command, _ []string) error { return a.explore(command.Context(), !noMouse) },
+		RunE: func(command *cobra.Command, _ []string) error { return a.explore(command.Context(), !noMouse, &taping) },
 	}
 	command.Flags().BoolVar(&noMouse, "no-mouse", false, "leave the mouse to the terminal, to select text")
+	taping.register(command.Flags())
 	return command
 }
 
-func (a *app) explore(ctx context.Context, mouse bool) error {
+func (a *app) explore(ctx context.Context, mouse bool, taping *tapeFlags) (err error) {
 	if terminalWidth(a.Stdout) == 0 {
 		return usagef("the explorer needs a terminal; for a pipe or a script, use a command such as `topiclens topics`")
 	}
@@ -48,7 +50,13 @@ func (a *app) explore(ctx context.Context, mouse bool) error {
 	if err != nil {
 		return err
 	}
-	if a.traffic = true; a.target.namesCluster() {
+	if a.traffic = true; *taping != (tapeFlags{}) {
+		var finish func() error
+		if ctx, finish, err = a.openTape(ctx, taping, given, &options); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, finish()) }()
+	} else if a.target.namesCluster() {
 		connected, err := a.connect(ctx, a.target.name(), given)
 		if err != nil {
 			return err

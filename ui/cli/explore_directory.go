@@ -8,6 +8,7 @@ import (
 	"topiclens/export/ingest"
 	"topiclens/kafka/plugin"
 	"topiclens/model"
+	"topiclens/model/recipe"
 	"topiclens/profile"
 	"topiclens/ui/config"
 	"topiclens/ui/page"
@@ -37,6 +38,11 @@ func (a *app) connect(ctx context.Context, name string, given config.Cluster) (p
 	if err != nil {
 		return page.Connected{}, err
 	}
+	return a.connectTo(ctx, name, given, r, stop)
+}
+
+// connectTo calls stop when it fails, or when the cluster is closed.
+func (a *app) connectTo(ctx context.Context, name string, given config.Cluster, r *recipe.Recipe, stop func()) (page.Connected, error) {
 	// The screen is the explorer's, so what plug-ins print goes to its log.
 	log := new(model.Notices)
 	plugin.SetOutput(logWriter{log})

@@ -22,6 +22,7 @@ import (
 // ingestFlags are those of `datahub ingest`.
 type ingestFlags struct {
 	logFlags
+	record                          recordFlags
 	dryRun, preview, testConnection bool
 	strict, lenient                 bool
 	noReport, noProgress, noHistory bool
@@ -42,6 +43,7 @@ func (f *ingestFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.noProgress, "no-spinner", false, "the same as --no-progress")
 	flags.BoolVar(&f.noHistory, "no-history", false, "keep what the run observes out of the local history")
 	f.logFlags.register(flags)
+	f.record.register(flags)
 }
 
 func (a *app) ingestCommand() *cobra.Command {
@@ -54,7 +56,7 @@ func (a *app) ingestCommand() *cobra.Command {
 		Example: "  topiclens ingest -c recipe.yml\n  topiclens ingest --demo --sink demo.json",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 || len(args) == 1 && args[0] != "run" {
-				return errors.New("ingest takes no argument but run; give a recipe with -c")
+				return errors.New("ingest takes no argument but run or replay; give a recipe with -c")
 			}
 			return nil
 		},
@@ -72,6 +74,7 @@ func (a *app) ingestCommand() *cobra.Command {
 		},
 	}
 	flags.register(command.Flags())
+	command.AddCommand(a.replayCommand())
 	return command
 }
 
@@ -86,6 +89,9 @@ func (a *app) ingest(ctx context.Context, flags *ingestFlags) error {
 		return err
 	}
 	if flags.testConnection {
+		if flags.record.on {
+			a.warn("--record has no effect with --test-source-connection")
+		}
 		return a.testConnection(ctx, r, flags.reportTo)
 	}
 	if r.Sink.Type == "" && !flags.dryRun {
@@ -100,12 +106,14 @@ func (a *app) ingest(ctx context.Context, flags *ingestFlags) error {
 	if flags.preview {
 		options.Preview = flags.previewSize
 	}
-	report := ingest.Run(ctx, r, options)
-	status.clear()
+	report, sayRecorded, err := a.runOrRecord(ctx, r, options, &flags.record)
+	if status.clear(); err != nil {
+		return err
+	}
 	log.report(report)
 	a.sayReport(report)
 	a.saySummary(r, report, flags.dryRun)
-	if report.Failed() {
+	if sayRecorded() != nil || report.Failed() {
 		return errReported
 	}
 	if flags.strict && !flags.lenient && len(report.Warnings.List()) > 0 {

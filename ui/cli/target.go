@@ -187,6 +187,9 @@ func (a *app) clusters() config.File {
 }
 
 func (a *app) store() history.Store {
+	if a.replaying {
+		return history.Store{}
+	}
 	_, path := config.Places(a.Env)
 	return history.Store{Path: path}
 }

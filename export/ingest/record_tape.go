@@ -1,0 +1,52 @@
+package ingest
+
+import (
+	"context"
+	"encoding/json"
+
+	"topiclens/kafka/recording"
+	"topiclens/model"
+)
+
+// These put on the tape what a run reads past the cluster and HTTP. Without a tape they only read.
+
+// On returns a context whose reads go by the options' recording, if they have one.
+func (o *Options) On(ctx context.Context) context.Context { return recording.With(ctx, o.tape) }
+
+// Subjects goes by the context's tape.
+func (r *registryPlugin) Subjects(ctx context.Context) ([]string, error) {
+	return recording.Keep(ctx, recording.PlugIn, "subjects", func() ([]string, error) { return r.Registry.Subjects(ctx) })
+}
+
+// schema is schemaMetadata by the context's tape.
+func (r *registryPlugin) schema(ctx context.Context, name string, isSubject bool) (json.RawMessage, error) {
+	key := map[bool]string{false: "topic ", true: "subject "}[isSubject] + name
+	text, err := recording.Keep(ctx, recording.PlugIn, key, func() (string, error) {
+		raw, err := r.schemaMetadata(ctx, name, isSubject)
+		return string(raw), err
+	})
+	if text == "" {
+		return nil, err
+	}
+	return json.RawMessage(text), err
+}
+
+// Close has no process to end in a replay.
+func (r *registryPlugin) Close() {
+	if r.Registry != nil {
+		r.Registry.Close()
+	}
+}
+
+func (ds *Descriptions) on(tape recording.Tape) *Descriptions {
+	ds.tape = tape
+	return ds
+}
+
+func (ds *Descriptions) tapedNotes() (map[string]model.Note, error) {
+	return recording.Keep(recording.With(context.Background(), ds.tape), recording.History, "notes", ds.log.Notes)
+}
+
+func (ds *Descriptions) tapedFile() ([]byte, error) {
+	return recording.Files(recording.With(context.Background(), ds.tape), func(string) ([]byte, error) { return ds.read() })(ds.File())
+}
