@@ -45,7 +45,8 @@ type FieldChange struct {
 	Path string `json:"path"`
 	Old  string `json:"old,omitempty"`
 	New  string `json:"new,omitempty"`
-	// Breaks says whom the change breaks, if anyone.
+	// Note says what the change means, and Breaks whom it breaks, if anyone.
+	Note   string `json:"note,omitempty"`
 	Breaks string `json:"breaks,omitempty"`
 }
 

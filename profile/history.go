@@ -45,7 +45,9 @@ func (e *Engine) explain(ctx context.Context, event *model.Event) {
 	event.Summary = schema.Summarize(differences)
 	for _, d := range differences {
 		if d.Sign != "=" && len(event.Fields) < maxFieldChanges {
-			event.Fields = append(event.Fields, model.FieldChange{Sign: d.Sign, Path: d.Path.String(), Old: d.Old, New: d.New, Breaks: d.Breaks()})
+			event.Fields = append(event.Fields, model.FieldChange{
+				Sign: d.Sign, Path: d.Path.String(), Old: d.Old, New: d.New, Note: d.Note, Breaks: d.Breaks(),
+			})
 		}
 	}
 }

@@ -35,7 +35,7 @@ func About(source *recipe.Source, d *model.Dataset, told model.Told) model.About
 func (d *derived) addTold(told model.Told) {
 	for _, name := range told.Owners {
 		name, isGroup := strings.CutPrefix(name, "group:")
-		owner := Owner{Owner: OwnerURN(name, isGroup), Type: "DATAOWNER", Source: OwnerSource{Type: "FILE"}}
+		owner := Owner{Owner: OwnerURN(name, isGroup), Type: "DATAOWNER", Source: OwnerSource{Type: "SOURCE_CONTROL"}}
 		if told.Origin == model.FromExplorer {
 			owner.Source.Type = TypedSource
 		}

@@ -93,10 +93,10 @@ func (m *merger) description(stored, derived string) string {
 		m.after.add(s.item(derived).typed())
 		return derived
 	case !wasTyped:
-	case m.typing() && derived == "":
+	case m.typing() && m.told.Description == "" && derived == "":
 		m.note("-", s.what, "")
 		return ""
-	case m.typing(), m.told.Description != "":
+	case derived != "" && (m.typing() || m.told.Description != ""):
 		s.yields = true
 	default:
 		m.note("=", s.what, "")

@@ -38,7 +38,7 @@ func ParseDescriptions(name string, data []byte) (map[string]model.Note, error) 
 		}] `key:"topics"`
 	}
 	if r.Decode(root, &file); file.Version > descriptionsVersion {
-		return nil, root.Get("version").Errorf("is from a newer topiclens; upgrade this one")
+		return nil, root.Get("version").Errorf("is that of a newer topiclens; upgrade this one")
 	}
 	notes := make(map[string]model.Note, len(file.Topics))
 	for _, topic := range file.Topics {

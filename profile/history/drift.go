@@ -67,12 +67,15 @@ func Compare(older, newer *model.SavedProfile) []Drift {
 }
 
 func shifts(a, b *model.SavedField) []Shift {
+	// A schema's field that no record of the sample could have is as good as absent.
+	if a.Count == 0 && b.Count > 0 {
+		return []Shift{{Measure: "field", Old: "absent", New: b.Type, Score: 1}}
+	} else if a.Count > 0 && b.Count == 0 {
+		return []Shift{{Measure: "field", Old: a.Type, New: "absent", Score: 1}}
+	}
 	all := []Shift{}
 	if a.Type != b.Type {
 		all = append(all, Shift{Measure: "type", Old: a.Type, New: b.Type, Score: 1})
-	}
-	if (a.Count == 0) != (b.Count == 0) {
-		return append(all, Shift{Measure: "field", Old: fmt.Sprint("in ", a.Count), New: fmt.Sprint("in ", b.Count), Score: 1})
 	}
 	if a.Personal != b.Personal {
 		word := map[bool]string{true: "yes", false: "no"}

@@ -83,7 +83,7 @@ func TestADeniedReadCostsOnlyWhatNeedsIt(t *testing.T) {
 	estate := small(t)
 	estate.Cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: "people", Err: kerr.TopicAuthorizationFailed, Count: -1})
 	s := newWorld("c", estate).open(t, "c", 120, 24)
-	s.sees(`people denied 20`, `things json\? 30`, `! 1 in :log`).keys("⏎").sees(`denied: needs READ on topic people`).keys("5").sees(`1 partition`, `cleanup.policy`)
+	s.sees(`people denied 20`, `things json\? 30`, `! 1 in :log`).keys("⏎").sees(`denied: needs READ on topic people`).keys("5").sees(`partitions 1`, `cleanup.policy`)
 	s.keys(":log⏎").sees(`× denied: needs READ`, `ask the cluster's operators`).lacks(`in :log`)
 }
 
@@ -142,7 +142,7 @@ func TestPagesOfTheWholeCluster(t *testing.T) {
 	s.keys(":groups⏎").sees(`> pricing`).keys("j").sees(`> warehouse-loader Empty none 1,512 .*billing.charges, rides.trips`, `billing.charges 2 488 500 12`)
 	s.keys(":fields email⏎").sees(`2 fields in 2 topics`, `rides.riders email e-mail`, `app.feedback text e-mail`).keys("a").sees(`export 2`)
 	s.keys(":fields geohash⏎").sees(`> rides.trips left_at.geohash`).keys("⏎").sees(`> geohash`)
-	s.keys("5").sees(`3 partitions · replication`, `SETTING VALUE\n retention.ms 604800000 7d · override`)
+	s.keys("5").sees(`partitions 3 · replication`, `SETTING VALUE\n retention.ms 604800000 7d · override`)
 	s.keys("?").sees(`ctrl\+s save to a file`, `:fields WORD`)
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 	"topiclens/model/recipe"
 	"topiclens/profile"
 	"topiclens/profile/finding"
+	"topiclens/profile/history"
 	"topiclens/ui/config"
 	"topiclens/ui/explorer"
 	"topiclens/ui/page"
@@ -35,6 +37,10 @@ func now() time.Time { return kafkatest.Now }
 type world struct {
 	sink    recipe.Sink
 	colours termenv.Profile
+	history history.Log
+	// descriptions is the team's file, and ahead how far the engine's clock has moved on.
+	descriptions string
+	ahead        atomic.Int64
 
 	mu         sync.Mutex
 	estates    map[string]*kafkatest.Estate
@@ -87,7 +93,8 @@ func (w *world) Open(ctx context.Context, name string) (page.Connected, error) {
 		return page.Connected{}, err
 	}
 	options := profile.OptionsFor(&r.Source).Exploring()
-	options.Now, options.Personal.Verdicts = now, new(finding.Verdicts)
+	options.Now = func() time.Time { return now().Add(time.Duration(w.ahead.Load())) }
+	options.Personal.Verdicts, options.History, r.Source.Descriptions.File = new(finding.Verdicts), w.history, w.descriptions
 	engine := connection.Engine(options)
 	return page.Connected{
 		Name: name, Engine: engine, Recipe: r, Log: new(model.Notices), Verdicts: options.Personal.Verdicts,

@@ -36,7 +36,7 @@ var walks = map[string]func(*screen){
 		s.keys("⏎").sees(`4 matches`, `0:180 .*cut-off JSON`, `0:120`, `0:60`, `0:0 `)
 	},
 	"readers": func(s *screen) {
-		s.keys("/trips⏎4").sees(`pricing Empty none 45 \d+m 0 · 5 · 40`, `warehouse-loader Empty none 1,500 3h 500 · 500 · 500`)
+		s.keys("/trips⏎4").sees(`pricing Empty none 45 \d+m … 0 · 5 · 40`, `warehouse-loader Empty none 1,500 3h … 500 · 500 · 500`)
 		s.keys("⇥G⏎").sees(`partition 2 · from offset 960`, `40 records`, `> 2:960`)
 	},
 	"versions": func(s *screen) {

@@ -181,9 +181,9 @@ func (p *Groups) table() []widget.Line {
 	table := widget.NewTable(p.width-gutter,
 		widget.Column{Title: "GROUP", Width: min(p.nameWidth, p.width-gutter-32), Max: p.nameWidth},
 		widget.Column{Title: "STATE", Width: when(p.width < narrow, 6, 11), Drop: 2}, widget.Column{Title: "MEMBERS", Width: 7, Right: true},
-		widget.Column{Title: "LAG", Width: 9, Right: true}, widget.Column{Title: "AGE", Width: 5, Right: true},
+		widget.Column{Title: "LAG", Width: when(p.width < narrow, 7, 11), Right: true}, widget.Column{Title: "AGE", Width: 5, Right: true},
 		widget.Column{Title: "TREND", Width: 9, Drop: 3},
-		widget.Column{Title: when(p.topic == "", "TOPICS", "BY PARTITION"), Width: 13, Max: p.width, Drop: 1})
+		widget.Column{Title: when(p.topic == "", "TOPICS", "BY PARTITION"), Width: 15, Max: p.width, Drop: 1})
 	draw := func(r *groupRow) widget.Line {
 		last := strings.Join(r.Topics(), ", ")
 		if p.topic != "" {
@@ -191,7 +191,7 @@ func (p *Groups) table() []widget.Line {
 		}
 		return table.Row(widget.Text(widget.Plain, r.Name), widget.Text(when(r.State == "Stable", widget.Good, widget.Dim), r.State),
 			widget.Text(when(len(r.Members) == 0, widget.Dim, widget.Plain), when(len(r.Members) == 0, "none", text.Count(len(r.Members)))),
-			widget.Text(widget.Plain, text.Within(text.Lag(r.commits), 9)), p.age(r.commits),
+			widget.Text(widget.Plain, text.Within(text.Lag(r.commits), table.Width(3))), p.age(r.commits),
 			when(r.trending, widget.Text(trendStyle(r.trend, r.lag), text.Trend(r.trend, r.lag)), unknown(nil)),
 			widget.Join("  ", widget.Text(widget.Warn, cmp.Or(text.Cause(r.Err), text.Lost(r.commits))), widget.Text(widget.Dim, last)))
 	}

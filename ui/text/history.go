@@ -79,10 +79,13 @@ func Between(e *model.Event) string {
 // FieldChange words what a version did to one field.
 func FieldChange(f model.FieldChange) string {
 	declaration := cmp.Or(f.New, f.Old)
-	if f.Old != "" && f.New != "" {
+	if f.Old != "" && f.Old != declaration {
 		declaration = f.Old + " → " + f.New
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s %s  %s  ! %s", f.Sign, f.Path, declaration, f.Breaks), "  ! ")
+	if f.Breaks != "" {
+		f.Note = strings.TrimSuffix("! "+f.Breaks+": "+f.Note, ": ")
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s %s  %s  %s", f.Sign, f.Path, declaration, f.Note))
 }
 
 // Shifts words how a field drifted.
