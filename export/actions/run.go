@@ -84,10 +84,11 @@ const noEvent Verdict = ""
 
 // receive decodes a record and handles its event.
 func (p *Pipeline) receive(stop, work context.Context, d *decoder, m *message) (Verdict, error) {
-	early := p.earlyFilter(m.Route)
+	sieve, early := p.earlyFilter(m.Route)
 	if early != nil && len(early[changeLog]) == 0 {
 		p.early.WithLabelValues("entirely_rejected").Inc()
-		return noEvent, nil
+		sieve.count(Dropped)
+		return Dropped, nil
 	}
 	e, err := d.decode(stop, m)
 	// An outage says nothing about the record, and would send every event to the log.
@@ -108,23 +109,20 @@ func (p *Pipeline) receive(stop, work context.Context, d *decoder, m *message) (
 	if early != nil {
 		if passed, err := early.transform(work, e); passed == nil && err == nil {
 			p.early.WithLabelValues("rejected").Inc()
-			return noEvent, nil
+			sieve.count(Dropped)
+			return Dropped, nil
 		}
 		p.early.WithLabelValues("passed").Inc()
 	}
 	return p.handle(stop, work, e)
 }
 
-// earlyFilter is the first event_type filter, if it may sift this route's
-// records at the source. As in DataHub, what it drops there is in no statistic.
-func (p *Pipeline) earlyFilter(route string) filter {
-	if !p.config.Source.EarlyFilter || route == recipe.RoutePlatform {
-		return nil
-	}
+// earlyFilter is the first event_type filter, if it may see this route's records ahead of the other steps.
+func (p *Pipeline) earlyFilter(route string) (*counts, filter) {
 	for _, s := range p.chain[:len(p.config.Filters)] {
-		if f, ok := s.does.(filter); ok {
-			return f
+		if f, ok := s.does.(filter); ok && p.config.Source.EarlyFilter && route != recipe.RoutePlatform {
+			return &s.counts, f
 		}
 	}
-	return nil
+	return nil, nil
 }

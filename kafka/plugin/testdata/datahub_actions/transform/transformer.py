@@ -1,0 +1,5 @@
+"""A stand-in for the class that the manual's example extends."""
+
+
+class Transformer:
+    pass
