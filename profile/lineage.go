@@ -3,13 +3,14 @@ package profile
 import (
 	"context"
 
+	"topiclens/kafka/recording"
 	"topiclens/model/recipe"
 	"topiclens/profile/lineage"
 )
 
 // Lineage reads the graph from the sources that a recipe names.
 func (e *Engine) Lineage(ctx context.Context, source *recipe.Source, read lineage.ReadFile) (*lineage.Graph, error) {
-	return lineage.Read(ctx, e.cluster, source, read)
+	return lineage.Read(ctx, e.cluster, source, recording.Files(ctx, read))
 }
 
 // ExploreLineage is Lineage for a person, who is shown what the brokers know unless the recipe turns that off.

@@ -35,6 +35,9 @@ func (r *Recipe) Resolved(isSecret func(property string) bool, redact func(value
 	if r.Source.Profiling.Enabled {
 		d.Set(true, "source", "config", "profiling", "enabled")
 	}
+	if !r.Has("source.config.lineage") {
+		d.setLineage(&r.Source.Lineage)
+	}
 	if err := d.SetSink(r.Sink); err != nil {
 		return nil, err
 	}
@@ -47,6 +50,25 @@ func (r *Recipe) Resolved(isSecret func(property string) bool, redact func(value
 	encoder.SetIndent(2)
 	err := errors.Join(encoder.Encode(d.root), encoder.Close())
 	return out.Bytes(), err
+}
+
+// setLineage writes the sources that the demo gives a run without a recipe.
+func (d *Draft) setLineage(l *Lineage) {
+	set := func(given bool, value any, key string) {
+		if given {
+			d.Set(value, "source", "config", "lineage", key)
+		}
+	}
+	var connect, events []map[string]any
+	for _, c := range l.Connect {
+		connect = append(connect, map[string]any{"url": c.URL})
+	}
+	for _, o := range l.OpenLineage {
+		events = append(events, map[string]any{"topic": o.Topic, "max_events": o.MaxEvents})
+	}
+	set(l.Groups(), true, "consumer_groups")
+	set(connect != nil, connect, "connect")
+	set(events != nil, events, "openlineage")
 }
 
 // resolvedLeaf keeps a number's spelling, since a key that wants text takes that.

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -87,6 +88,8 @@ func (c *Client) explain(err error) error {
 		return c.unavailable("no answer in time", "check the URL and the network")
 	case errors.As(err, &op):
 		return c.unavailable(op.Err.Error(), "check the URL and that the registry is running")
+	case errors.As(err, &request) && strings.Contains(request.Err.Error(), "; "): // it names its own next step
+		return fmt.Errorf("%w at %s: %s", ErrUnavailable, c.url, request.Err.Error())
 	case errors.As(err, &request):
 		return c.unavailable(request.Err.Error(), "check the URL")
 	default:
