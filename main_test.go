@@ -240,6 +240,7 @@ func TestNoCommandChangesTheCluster(t *testing.T) {
 	for line, code := range map[string]int{
 		"topics": 0, "groups": 0, "groups pricing": 0, "clusters add mine": 0, "ingest": 0, "ingest --test-source-connection": 0,
 		"profile rides.trips --sample 50 --strategy random": 0, "records rides.trips --since 2026-03-02 -n 3": 0,
+		"describe billing.ledger --over 0": 0, "history rides.trips": 0, "describe missing": 1, "history missing": 1,
 		"profile missing": 1, "records missing": 1, "groups --topic missing": 1, "groups missing": 1, "profile": 2,
 	} {
 		u.run(line, code)

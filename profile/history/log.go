@@ -13,8 +13,8 @@ import (
 
 // Log is one cluster's part of a store. The zero Log keeps nothing.
 //
-// In the file, "clusters" has a bucket for each cluster, with the time of its last listing
-// and its "topics" as last seen. "notes" has one too, with a JSON note for each topic.
+// In the file, "clusters" has a bucket for each cluster, with the time of its last listing, and
+// its "topics" and their "settings" as last seen. "notes" has one too, with a JSON note for each topic.
 type Log struct {
 	store   Store
 	cluster string

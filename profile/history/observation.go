@@ -1,6 +1,8 @@
 package history
 
 import (
+	"hash/fnv"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -24,6 +26,7 @@ type sighting struct {
 	topic                   string
 	partitions, replication int
 	configs                 model.Detail[[]model.Config]
+	configsSum              uint64
 	// subjects is nil unless the topic was resolved without a failure.
 	subjects map[string]subjectState
 	profile  *model.SavedProfile
@@ -31,6 +34,11 @@ type sighting struct {
 
 func sight(at time.Time, t *model.Topic) sighting {
 	s := sighting{at: at.UTC(), topic: t.Name, partitions: len(t.Partitions), configs: t.Configs}
+	sum := fnv.New64a()
+	for _, c := range t.Configs.Value {
+		_, _ = io.WriteString(sum, c.Name+"\x00"+c.Value+"\x00") // a hash cannot fail
+	}
+	s.configsSum = sum.Sum64()
 	// While a partition is being moved, it lists its old and its new replicas.
 	if len(t.Partitions) > 0 && !slices.ContainsFunc(t.Partitions, func(p model.Partition) bool {
 		return len(p.Replicas) != len(t.Partitions[0].Replicas) || len(p.InSync) != len(p.Replicas)

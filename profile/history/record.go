@@ -47,18 +47,19 @@ func (l Log) Record(o *Observation) ([]model.Event, error) {
 
 // recording is the transaction of [Log.Record].
 type recording struct {
-	cluster, topics   *bolt.Bucket
-	changes, profiles *openRing
+	cluster, topics, settings *bolt.Bucket
+	changes, profiles         *openRing
 	// listedAt is the time of the cluster's last listing before this one.
 	listedAt time.Time
 	events   []model.Event
 }
 
 func (r *recording) open(tx *bolt.Tx, cluster string) error {
-	var errs [4]error
+	var errs [5]error
 	r.topics, errs[0] = makeBucket(tx, "clusters", cluster, "topics")
 	r.changes, errs[1] = changes.open(tx, cluster)
 	r.profiles, errs[2] = profiles.open(tx, cluster)
+	r.settings, errs[4] = makeBucket(tx, "clusters", cluster, "settings")
 	r.cluster = findBucket(tx, "clusters", cluster)
 	_, errs[3] = get(r.cluster, "listedAt", &r.listedAt)
 	return cmp.Or(errs[:]...)
@@ -77,6 +78,9 @@ func (r *recording) note(events ...model.Event) error {
 func (r *recording) topic(name string, sightings []sighting) error {
 	var state topicState
 	known, err := get(r.topics, name, &state)
+	if err == nil && slices.ContainsFunc(sightings, func(s sighting) bool { return s.configs.Known && s.configsSum != state.ConfigsSum }) {
+		_, err = get(r.settings, name, &state.settings)
+	}
 	for i := 0; err == nil && i < len(sightings); i++ {
 		switch s := sightings[i]; {
 		case s.profile != nil:
@@ -95,7 +99,10 @@ func (r *recording) topic(name string, sightings []sighting) error {
 	if err != nil || !known {
 		return err
 	}
-	return put(r.topics, name, &state)
+	if state.settings != nil {
+		err = put(r.settings, name, state.settings)
+	}
+	return cmp.Or(err, put(r.topics, name, &state))
 }
 
 // save passes over a profile that equals the last, as that of an idle topic does.
@@ -118,7 +125,7 @@ func (r *recording) sweep(listed map[string]bool, at time.Time) error {
 		var state topicState
 		_, err := get(r.topics, string(key), &state)
 		if err == nil && !state.At.After(at) {
-			err = cmp.Or(r.topics.Delete(key), r.note(model.Event{Topic: string(key), Kind: model.EventGone, At: at, Since: state.At}))
+			err = cmp.Or(r.topics.Delete(key), r.settings.Delete(key), r.note(model.Event{Topic: string(key), Kind: model.EventGone, At: at, Since: state.At}))
 		}
 		if err != nil {
 			return err

@@ -18,9 +18,12 @@ type topicState struct {
 	Partitions  int                     `json:"partitions"`
 	Replication int                     `json:"replication"`
 	ConfigsAt   time.Time               `json:"configsAt,omitzero"`
-	Configs     map[string]string       `json:"configs,omitempty"`
+	ConfigsSum  uint64                  `json:"configsSum,omitempty"`
 	SubjectsAt  time.Time               `json:"subjectsAt,omitzero"`
 	Subjects    map[string]subjectState `json:"subjects,omitempty"`
+
+	// settings are large and seldom change, so they are stored apart, and read only when their sum differs.
+	settings map[string]string
 }
 
 type subjectState struct {
@@ -62,15 +65,19 @@ func (t *topicState) configs(s sighting) (events []model.Event) {
 	if !s.configs.Known || s.at.Before(t.ConfigsAt) {
 		return nil
 	}
+	if s.configsSum == t.ConfigsSum {
+		t.ConfigsAt = s.at
+		return nil
+	}
 	now := make(map[string]string, len(s.configs.Value))
 	for _, c := range s.configs.Value {
 		// A default that was not there before came with an upgrade of the brokers.
-		if was, had := t.Configs[c.Name]; was != c.Value && (had || c.Override && !t.ConfigsAt.IsZero()) {
+		if was, had := t.settings[c.Name]; was != c.Value && (had || c.Override && !t.ConfigsAt.IsZero()) {
 			events = append(events, model.Event{Kind: model.EventConfig, Since: t.ConfigsAt, Name: c.Name, Old: was, New: c.Value, Default: !c.Override})
 		}
 		now[c.Name] = c.Value
 	}
-	t.Configs, t.ConfigsAt = now, s.at
+	t.settings, t.ConfigsSum, t.ConfigsAt = now, s.configsSum, s.at
 	return events
 }
 

@@ -25,29 +25,36 @@ func docksWorld(t *testing.T) (*world, *kafkatest.Estate) {
 	return w, estate
 }
 
+// recordPast puts into the history the docks as they were last Tuesday, before their retention and firmware changed.
+func (w *world) recordPast(t *testing.T, cluster string) {
+	connected, err := w.Open(t.Context(), cluster)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer connected.Close()
+	lens, err := connected.Engine.OpenByName(t.Context(), demo.Docks)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, profileErr := lens.Profile(t.Context(), model.Window{Strategy: model.Full, Size: demo.DocksBeforeUpdate}, nil)
+	past := demo.PastOf(now())
+	var seen history.Observation
+	seen.Add(past.Before, past.Rewind(*d, past.Before))
+	seen.Save(past.Before, d)
+	seen.Add(past.Tuesday, d)
+	if _, err := connected.Engine.Record(t.Context(), &seen); err != nil || profileErr != nil {
+		t.Fatal(err, profileErr)
+	}
+}
+
 func TestTheHistoryTellsWhyDataVanished(t *testing.T) {
 	t.Parallel()
 	for _, size := range [][2]int{{80, 24}, {140, 40}} {
 		w, _ := docksWorld(t)
-		past := demo.PastOf(now())
-		connected, err := w.Open(t.Context(), "lab")
-		if err != nil {
-			t.Fatal(err)
-		}
-		engine := connected.Engine
-		lens, _ := engine.OpenByName(t.Context(), demo.Docks)
-		d, _ := lens.Profile(t.Context(), model.Window{Strategy: model.Full, Size: demo.DocksBeforeUpdate}, nil)
-		var seen history.Observation
-		seen.Add(past.Before, past.Rewind(*d, past.Before))
-		seen.Save(past.Before, d)
-		if _, err := engine.Record(t.Context(), &seen); err != nil {
-			t.Fatal(err)
-		}
-		connected.Close()
-
+		w.recordPast(t, "lab")
 		s := w.open(t, "lab", size[0], size[1])
 		s.keys("5").sees(`kept 1h`, `first seen 2026-02-24 14:00:00 UTC \(6d1h ago\)`, `oldest record 14:30:00`, `last write 14:59:58`, `nightly-report 1,920 ! 1,020 deleted unread`)
-		s.keys("7").sees(`> Mon 2026-03-02 15:00 .*! retention.ms 604800000 \(7d\) → 3600000 \(1h\)`, `between Tue 2026-02-24 14:00 and Mon`, `! records are deleted sooner`)
+		s.keys("7").sees(`> Tue 2026-02-24 14:05 .*! retention.ms 604800000 \(7d\) → 3600000 \(1h\)`, `between Tue 2026-02-24 14:00 and Tue 2026-02-24 14:05`, `! records are deleted sooner`)
 		s.keys(" ").sees(`only profiles can be marked`).keys("⏎").sees(`it takes two profiles`)
 		s.keys("2").sees(`● live`).keys("7").sees(`> Mon .* #2: 900 records`, `drift since #1`, `firmware 0.60`)
 		s.keys(" /#1⏎ ").sees(`>● Tue`).keys("⏎").sees(`fleet.docks › drift`, `from Tue .* #1`, `> firmware 0.60 █+ "2.8" 100% → 40%\s+volts`, `fault 0.\d+ .* null 98% → 78%`)
@@ -85,7 +92,7 @@ func TestDescribingEditsTheTeamsFile(t *testing.T) {
 		t.Errorf("the file is now\n%s", got)
 	}
 	writeFile(t, w.descriptions, "topics: [")
-	s.keys("d⏎, cy⏎").sees(`not saved`, `owners bo *$`)
+	s.keys("d⏎, cy⏎").sees(`not saved`, `owners bo\s*$`)
 }
 
 func TestRatesAndTrends(t *testing.T) {

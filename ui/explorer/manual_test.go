@@ -80,6 +80,13 @@ func TestPictures(t *testing.T) {
 
 	s.keys("⎋⎋G")
 	draw("topics", 22, `sample 3,000`, `rides.bike-events avro`, `app.feedback json`, `1,500`)
+
+	w, estate := docksWorld(t)
+	w.estates["demo"], w.colours = estate, termenv.TrueColor
+	w.recordPast(t, "demo")
+	s = w.open(t, "demo", 116, 30)
+	s.keys("p").sees(`● live`).keys("7").sees(`#2`).keys("j")
+	draw("history", 15, `records are deleted sooner`)
 }
 
 func writeFile(t testing.TB, name, content string) {
