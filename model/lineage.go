@@ -94,6 +94,8 @@ type Job struct {
 	Copies bool
 	// Partial says that an edge which is missing need not be gone.
 	Partial bool
+	// Doubtful marks a consumer group that may be part of a job from a source that failed.
+	Doubtful bool
 }
 
 // Absorb adds what other knows. Of two texts, j's stands.

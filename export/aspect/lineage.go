@@ -113,14 +113,19 @@ func (r *Renderer) Flow(job *model.Job) []Proposal {
 	}
 }
 
+// JobName is what the catalogue shows for a job.
+func JobName(job model.Vertex) string {
+	if job.Platform == model.PlatformConnect {
+		return job.Flow + ":" + job.Name
+	}
+	return job.Name
+}
+
 // Job gives a job's proposals. fields has the paths of the topics that its mappings name.
 func (r *Renderer) Job(job *model.Job, fields map[string]FieldPaths) []Proposal {
 	info := &JobInfo{
-		CustomProperties: map[string]string{}, DisplayName: job.Name, Description: job.Description,
+		CustomProperties: map[string]string{}, DisplayName: JobName(job.Vertex), Description: job.Description,
 		Type: map[string]string{"string": "COMMAND"}, FlowURN: flowURN(r.Source, job.Vertex), Env: r.Source.Env,
-	}
-	if job.Platform == model.PlatformConnect {
-		info.DisplayName = job.Flow + ":" + job.Name
 	}
 	var evidence []string
 	urns := func(links []model.Link) []string {

@@ -41,7 +41,7 @@ func (u *run) exportLineage(ctx context.Context) error {
 	u.report.Warnings.Merge(graph.Warnings)
 	var jobs []*model.Job
 	for _, job := range graph.Jobs {
-		if u.exportsJob(aspect.VertexURN(source, job.Vertex)) {
+		if !job.Doubtful && u.exportsJob(aspect.VertexURN(source, job.Vertex)) {
 			if job = u.withAllowedTopics(graph, *job); job != nil {
 				jobs = append(jobs, job)
 			}
@@ -57,11 +57,15 @@ func (u *run) exportLineage(ctx context.Context) error {
 		if flow := u.renderer.Flow(job); !flowSeen[flow[0].URN] {
 			flowSeen[flow[0].URN], flows = true, append(flows, lineageEntity{name: "flow " + job.Flow, proposals: flow})
 		}
-		mapped := len(job.Mappings)
-		job.Mappings = keepColumns(job.Mappings, func(v model.Vertex) bool { return v.Kind != model.VertexTopic || !unread[v.Name] })
+		lost := false
+		job.Mappings = keepColumns(job.Mappings, func(v model.Vertex) bool {
+			keep := v.Kind != model.VertexTopic || !unread[v.Name]
+			lost = lost || !keep
+			return keep
+		})
 		// The source that failed may be one that knows more of this job.
-		partial := job.Partial || len(graph.Failures) > 0 || len(unread) > 0 && mapped > 0
-		tasks = append(tasks, lineageEntity{"job " + job.Label(), u.renderer.Job(job, fields), partial})
+		partial := job.Partial || len(graph.Failures) > 0 || lost
+		tasks = append(tasks, lineageEntity{"job " + aspect.JobName(job.Vertex), u.renderer.Job(job, fields), partial})
 	}
 	u.log.Debug("read the lineage", "flows", len(flows), "jobs", len(tasks))
 	if err := u.deliverLineage(ctx, flows, reconcile.FlowAspects); err != nil {
@@ -102,7 +106,7 @@ func keepColumns(mappings []model.Mapping, keep func(model.Vertex) bool) (kept [
 		if len(from) < len(m.From) {
 			m.Transform = "" // it would name what was taken out
 		}
-		if m.From = from; len(from) > 0 && keep(m.To.Of) {
+		if m.From = from; keep(m.To.Of) && len(from) > 0 {
 			kept = append(kept, m)
 		}
 	}

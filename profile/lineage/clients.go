@@ -85,8 +85,7 @@ func (e *estate) findStreams(groups map[string]*model.Job) {
 		}
 		for end := strings.LastIndexByte(stem, '-'); internal && end > 0; end = strings.LastIndexByte(stem[:end], '-') {
 			if job := groups[stem[:end]]; job != nil {
-				// Its other outputs show only while the brokers remember its transactions.
-				job.Type, job.Partial = "Kafka Streams application", true
+				job.Type = "Kafka Streams application"
 				job.Outputs = append(job.Outputs, link(model.TopicVertex(topic), "internal topic"))
 				break
 			}

@@ -19,8 +19,12 @@ import (
 	"topiclens/model/recipe"
 )
 
-// connectWorkers is how many requests a Connect worker gets at once.
-const connectWorkers = 8
+const (
+	// connectWorkers is how many requests a Connect worker gets at once.
+	connectWorkers = 8
+	// sinkGroupPrefix and a sink's name make that of its consumer group.
+	sinkGroupPrefix = "connect-"
+)
 
 // connectAPI is the REST API of a Connect cluster. Its errors never quote an answer, which may hold a connector's secrets.
 type connectAPI struct {
@@ -66,6 +70,7 @@ func (c *connectAPI) activeTopics(ctx context.Context, name string) ([]string, e
 }
 
 func (e *estate) readConnect(ctx context.Context, config *recipe.Connect, f *findings) {
+	f.claimable = new(sinkGroupPrefix)
 	service, err := auth.Connect(config)
 	if err != nil {
 		f.failures.AddError(err, "")
@@ -137,7 +142,7 @@ func (c *connector) report(instance string, f *findings) {
 			}
 		}
 		if f.jobs = append(f.jobs, job); c.sink {
-			f.claim(cmp.Or(c.get("consumer.override.group.id"), "connect-"+c.name), job.Vertex)
+			f.claim(cmp.Or(c.get("consumer.override.group.id"), sinkGroupPrefix+c.name), job.Vertex)
 		}
 	}
 }

@@ -88,6 +88,7 @@ func (d *declaredField) DecodeNode(r *document.Reader, n *document.Node) {
 // readDeclared takes the file whole or not at all, since half a job would withdraw the other half.
 func (e *estate) readDeclared(f *findings) {
 	name := e.source.Lineage.Declared
+	f.claimable = new("")
 	data, err := e.read(name)
 	if err != nil {
 		f.failures.AddError(err, "lineage.declared")

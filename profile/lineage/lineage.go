@@ -60,7 +60,9 @@ func (e *estate) hasTopic(name string) bool {
 type findings struct {
 	jobs []*model.Job
 	// claims gives, for a consumer group, the jobs that read through it.
-	claims             map[string][]model.Vertex
+	claims map[string][]model.Vertex
+	// claimable, if set, is what the names of the groups that it might claim start with.
+	claimable          *string
 	failures, warnings model.Notices
 }
 
@@ -106,7 +108,11 @@ func Read(ctx context.Context, cluster kafka.Cluster, source *recipe.Source, rea
 func (e *estate) join(all []*findings) *Graph {
 	g := &Graph{topics: e.names, jobs: map[model.Vertex]*model.Job{}, readers: map[model.Vertex][]model.Link{}, writers: map[model.Vertex][]model.Link{}}
 	claims := map[model.Vertex][]model.Vertex{}
+	var lost []string
 	for _, f := range all {
+		if f.claimable != nil && len(f.failures.List()) > 0 {
+			lost = append(lost, *f.claimable)
+		}
 		g.Failures, g.Warnings = append(g.Failures, f.failures.List()...), append(g.Warnings, f.warnings.List()...)
 		for _, job := range f.jobs {
 			if known := g.jobs[job.Vertex]; known != nil {
@@ -125,6 +131,7 @@ func (e *estate) join(all []*findings) *Graph {
 	g.Jobs = slices.SortedFunc(maps.Values(g.jobs), func(a, b *model.Job) int { return a.Compare(b.Vertex) })
 	for _, job := range g.Jobs {
 		job.Tidy()
+		job.Doubtful = job.Vertex == e.client(job.Name) && slices.ContainsFunc(lost, func(prefix string) bool { return strings.HasPrefix(job.Name, prefix) })
 		for _, link := range job.Inputs {
 			g.readers[link.Vertex] = append(g.readers[link.Vertex], model.Link{Vertex: job.Vertex, Evidence: link.Evidence})
 		}

@@ -38,16 +38,17 @@ type event struct {
 
 type eventDataset struct {
 	named
-	Facets struct {
-		ColumnLineage struct {
-			Fields map[string]struct {
-				InputFields               []inputField
-				TransformationDescription string
-			}
-			// Dataset has the fields that decide which records there are.
-			Dataset []inputField
-		}
+	// Column lineage belongs in Facets, but clients let it be put in either.
+	Facets, OutputFacets struct{ ColumnLineage *columnLineage }
+}
+
+type columnLineage struct {
+	Fields map[string]struct {
+		InputFields               []inputField
+		TransformationDescription string
 	}
+	// Dataset has the fields that decide which records there are.
+	Dataset []inputField
 }
 
 type inputField struct {
@@ -107,54 +108,60 @@ func (e *estate) datasetVertex(n named) model.Vertex {
 	return e.dataset(platform, e.source.Lineage.PlatformInstanceMap[n.Namespace], name)
 }
 
+const eventEvidence = "OpenLineage event"
+
+// reported is a job as it is gathered from one event.
+type reported struct {
+	*estate
+	job                model.Job
+	filters, groupings []string
+}
+
 func (e *estate) jobOf(ev *event) *model.Job {
-	const evidence = "OpenLineage event"
-	job := &model.Job{Vertex: e.jobVertex(ev), Description: ev.Job.Facets.Documentation.Description}
-	job.Type = job.Platform + " job"
+	r := reported{estate: e, job: model.Job{Vertex: e.jobVertex(ev), Description: ev.Job.Facets.Documentation.Description}}
 	for _, input := range ev.Inputs {
 		if input.Name != "" {
-			job.Inputs = append(job.Inputs, link(e.datasetVertex(input.named), evidence))
-		}
-	}
-	var filters, groupings []string
-	// add notes that a column, or with no name the choice of records, comes from some fields.
-	add := func(to model.Column, transform string, from ...inputField) {
-		m, steps := model.Mapping{To: to}, []string{}
-		for _, in := range from {
-			if in.Name == "" || in.Field == "" {
-				continue
-			}
-			m.From = append(m.From, model.Column{Of: e.datasetVertex(in.named), Name: in.Field})
-			job.Inputs = append(job.Inputs, link(e.datasetVertex(in.named), evidence))
-			for _, t := range in.Transformations {
-				steps = append(steps, cmp.Or(t.Description, t.Subtype, t.Type))
-				switch t.Subtype {
-				case "FILTER":
-					filters = append(filters, cmp.Or(t.Description, "on "+in.Field))
-				case "GROUP_BY", "WINDOW":
-					groupings = append(groupings, cmp.Or(t.Description, "by "+in.Field))
-				}
-			}
-		}
-		if m.Transform = cmp.Or(transform, joinDistinct(steps)); len(m.From) > 0 {
-			job.Mappings = append(job.Mappings, m)
+			r.job.Inputs = append(r.job.Inputs, link(e.datasetVertex(input.named), eventEvidence))
 		}
 	}
 	for _, output := range ev.Outputs {
 		if output.Name == "" {
 			continue
 		}
-		to, columns := e.datasetVertex(output.named), &output.Facets.ColumnLineage
-		job.Outputs = append(job.Outputs, link(to, evidence))
+		to, columns := e.datasetVertex(output.named), cmp.Or(output.Facets.ColumnLineage, output.OutputFacets.ColumnLineage, &columnLineage{})
+		r.job.Outputs = append(r.job.Outputs, link(to, eventEvidence))
 		for _, name := range slices.Sorted(maps.Keys(columns.Fields)) {
-			add(model.Column{Of: to, Name: name}, columns.Fields[name].TransformationDescription, columns.Fields[name].InputFields...)
+			r.addMapping(model.Column{Of: to, Name: name}, columns.Fields[name].TransformationDescription, columns.Fields[name].InputFields...)
 		}
 		for _, in := range columns.Dataset {
-			add(model.Column{Of: to}, "", in)
+			r.addMapping(model.Column{Of: to}, "", in)
 		}
 	}
-	job.Filter, job.Aggregation = joinDistinct(filters), joinDistinct(groupings)
-	return job
+	r.job.Type, r.job.Filter, r.job.Aggregation = r.job.Platform+" job", joinDistinct(r.filters), joinDistinct(r.groupings)
+	return &r.job
+}
+
+func (r *reported) addMapping(to model.Column, transform string, from ...inputField) {
+	m, steps := model.Mapping{To: to}, []string{}
+	for _, in := range from {
+		if in.Name == "" || in.Field == "" {
+			continue
+		}
+		dataset := r.datasetVertex(in.named)
+		m.From, r.job.Inputs = append(m.From, model.Column{Of: dataset, Name: in.Field}), append(r.job.Inputs, link(dataset, eventEvidence))
+		for _, t := range in.Transformations {
+			steps = append(steps, cmp.Or(t.Description, t.Subtype, t.Type))
+			switch t.Subtype {
+			case "FILTER":
+				r.filters = append(r.filters, cmp.Or(t.Description, "on "+in.Field))
+			case "GROUP_BY", "WINDOW":
+				r.groupings = append(r.groupings, cmp.Or(t.Description, "by "+in.Field))
+			}
+		}
+	}
+	if m.Transform = cmp.Or(transform, joinDistinct(steps)); len(m.From) > 0 {
+		r.job.Mappings = append(r.job.Mappings, m)
+	}
 }
 
 func joinDistinct(texts []string) string {

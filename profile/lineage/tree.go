@@ -22,9 +22,6 @@ type Branch struct {
 	Branches      []*Branch
 }
 
-// Job gives the job of a vertex, or nil.
-func (g *Graph) Job(v model.Vertex) *model.Job { return g.jobs[v] }
-
 // Upstream is all that leads to a vertex, within depth jobs, or any number for 0.
 func (g *Graph) Upstream(root model.Vertex, depth int) *Branch {
 	return g.grow(&Branch{Link: model.Link{Vertex: root}}, depth, func(b *Branch) []*Branch {
@@ -106,7 +103,7 @@ func through(job *model.Job, in *Branch) (outputs []*Branch, unsure bool) {
 		mapped := false
 		for _, m := range job.Mappings {
 			mapped = mapped || m.To.Of == output.Vertex && m.To.Name != ""
-			if !in.Unsure && m.To.Of == output.Vertex && slices.ContainsFunc(m.From, func(c model.Column) bool { return c.Of == in.Vertex && Overlap(c.Name, in.Field) }) {
+			if !in.Unsure && m.To.Of == output.Vertex && slices.ContainsFunc(m.From, func(c model.Column) bool { return c.Of == in.Vertex && overlap(c.Name, in.Field) }) {
 				outputs = append(outputs, &Branch{Link: output, Field: m.To.Name, Transform: m.Transform})
 			}
 		}
@@ -120,8 +117,8 @@ func through(job *model.Job, in *Branch) (outputs []*Branch, unsure bool) {
 	return outputs, unsure || len(job.Outputs) == 0
 }
 
-// Overlap reports whether two names are of one field, or one lies within the other.
-func Overlap(a, b string) bool {
+// overlap reports whether two names are of one field, or one lies within the other.
+func overlap(a, b string) bool {
 	a, b = strings.ToLower(model.PlainField(a))+".", strings.ToLower(model.PlainField(b))+"."
 	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
 }

@@ -37,6 +37,7 @@ func now() time.Time { return kafkatest.Now }
 type world struct {
 	sink    recipe.Sink
 	colours termenv.Profile
+	lineage recipe.Lineage
 	history history.Log
 	// descriptions is the team's file, and ahead how far the engine's clock has moved on.
 	descriptions string
@@ -88,6 +89,7 @@ func (w *world) Open(ctx context.Context, name string) (page.Connected, error) {
 	}
 	r := recipe.Default()
 	r.Source.Connection, r.Sink = w.estates[name].Connection(), w.sink
+	r.Source.Lineage = w.lineage
 	connection, err := profile.Dial(ctx, r.Source.Connection)
 	if err != nil {
 		return page.Connected{}, err
