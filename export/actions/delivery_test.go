@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -119,17 +120,17 @@ func TestProcessesShareTheWorkWhileOneIsStuckInItsAction(t *testing.T) {
 		quick := w.start(hello)
 		eventually(t, "two members with two partitions each", func() bool {
 			groups, err := kadm.NewClient(w.client).DescribeGroups(t.Context(), w.name)
-			shares := ""
+			var shares []int
 			for _, member := range groups[w.name].Members {
 				if assigned, ok := member.Assigned.AsConsumer(); ok {
 					count := 0
 					for _, topic := range assigned.Topics {
 						count += len(topic.Partitions)
 					}
-					shares += fmt.Sprint(count)
+					shares = append(shares, count)
 				}
 			}
-			return err == nil && shares == "22"
+			return err == nil && slices.Equal(shares, []int{2, 2})
 		})
 		for id := range int32(2) {
 			w.send("mcl", id, w.change("each"))

@@ -73,10 +73,7 @@ func (x *external) transform(ctx context.Context, e *Envelope) (*Envelope, error
 	return next, nil
 }
 
-func (x *external) close(context.Context) error {
-	x.process.Close()
-	return nil
-}
+func (x *external) close() { x.process.Close() }
 
 type externalFilter struct{ *external }
 
@@ -119,9 +116,7 @@ func (a *externalAction) lostEvents() bool {
 	return a.holder != 0 && a.holder != a.process.Generation()
 }
 
-// close lets the action finish what it holds.
-func (a *externalAction) close(ctx context.Context) error {
-	defer a.process.Close()
+func (a *externalAction) finish(ctx context.Context) error {
 	switch {
 	case a.lostEvents():
 		return errHeldLost

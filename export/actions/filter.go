@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
+	"strings"
 
 	"topiclens/model"
 	"topiclens/model/recipe"
@@ -87,8 +89,9 @@ func (f filter) transform(_ context.Context, e *Envelope) (*Envelope, error) {
 	return nil, nil
 }
 
-// matches follows DataHub's rules: a block looks inside an object or a JSON
-// text, a list is a choice of texts, and anything else must be equal.
+// matches follows DataHub's rules: a block looks inside an object or a JSON text,
+// a list is a choice, and anything else must be equal. Beyond them, a number or a
+// boolean may be in a list, or be given as text, which is all that a variable can give.
 func matches(want, got any) bool {
 	text, isText := got.(string)
 	switch want := want.(type) {
@@ -102,7 +105,20 @@ func matches(want, got any) bool {
 		}
 		return ok
 	case []any:
-		return isText && slices.Contains(want, got)
+		return slices.ContainsFunc(want, func(choice any) bool { return equals(choice, got) })
+	default:
+		return equals(want, got)
+	}
+}
+
+func equals(want, got any) bool {
+	switch want := want.(type) {
+	case pattern, []any:
+		return false
+	case string:
+		number, err := strconv.ParseFloat(want, 64)
+		truth, isBool := got.(bool)
+		return got == want || err == nil && got == number || isBool && strings.EqualFold(want, strconv.FormatBool(truth))
 	case int64:
 		return got == float64(want)
 	default:

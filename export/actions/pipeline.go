@@ -99,8 +99,11 @@ func (p *Pipeline) closeSteps() (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	end := func(step any) {
+		if f, ok := step.(finisher); ok {
+			err = f.finish(ctx)
+		}
 		if c, ok := step.(closer); ok {
-			err = errors.Join(err, c.close(ctx))
+			c.close()
 		}
 	}
 	for _, s := range p.chain {

@@ -28,8 +28,11 @@ type action interface {
 }
 
 // closer is a step that has something to end.
-type closer interface {
-	close(ctx context.Context) error
+type closer interface{ close() }
+
+// finisher is an action that may still hold events when the pipeline ends.
+type finisher interface {
+	finish(ctx context.Context) error
 }
 
 // kind is one of the three places in a file where a step can stand.

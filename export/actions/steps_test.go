@@ -20,19 +20,22 @@ const (
 func TestFiltersFollowDataHubsRulesInBothForms(t *testing.T) {
 	const event = `{"category": "TAG", "version": 1, "aspect": {"value": "{\"removed\": false, \"tags\": [\"a\"]}"}}`
 	for pattern, passes := range map[string]bool{
-		`{}`:                                  true,
-		`{category: TAG, version: 1}`:         true,
-		`{category: TAG, version: 2}`:         false,
-		`{category: tag}`:                     false,
-		`{category: [OWNER, {a: b}, TAG]}`:    true,
-		`{version: 1.0}`:                      true,
-		`{version: "1"}`:                      false,
-		`{version: [1]}`:                      false,
-		`{modifier: null}`:                    true,
-		`{aspect: null}`:                      false,
-		`{aspect: {value: {removed: false}}}`: true,
-		`{aspect: {value: {tags: [a]}}}`:      false,
-		`{category: {}}`:                      false,
+		`{}`:                                    true,
+		`{category: TAG, version: 1}`:           true,
+		`{category: TAG, version: 2}`:           false,
+		`{category: tag}`:                       false,
+		`{category: [OWNER, {a: b}, TAG]}`:      true,
+		`{version: 1.0}`:                        true,
+		`{version: "1"}`:                        true,
+		`{version: "2"}`:                        false,
+		`{aspect: {value: {removed: "False"}}}`: true,
+		`{aspect: {value: {removed: "true"}}}`:  false,
+		`{version: [0, 1]}`:                     true,
+		`{modifier: null}`:                      true,
+		`{aspect: null}`:                        false,
+		`{aspect: {value: {removed: false}}}`:   true,
+		`{aspect: {value: {tags: [a]}}}`:        false,
+		`{category: {}}`:                        false,
 	} {
 		for _, form := range []string{
 			"filter: {event_type: [Other, %s], event: %s}",
@@ -200,7 +203,7 @@ func TestSavedEventsAreReadInEveryFormAndABadOneCostsOnlyItself(t *testing.T) {
 		"[" + a + ", " + b + "]\n":    "a b",
 		"Hello world! Received event:\n" + b + "\nHello world! Received event:\n" + a: "b a",
 		a + "\n{\"event_type\": \"cut\n" + b + "\n[5]":                                "a line 2 b line 7",
-		" \n": "",
+		"\n\n": "",
 	} {
 		var got []string
 		for e, err := range actions.Saved([]byte(text)) {

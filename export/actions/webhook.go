@@ -70,7 +70,4 @@ func (w *webhook) unreachable(err error) error {
 	return fmt.Errorf("cannot reach %s: %w; check url", w.address.Host, err)
 }
 
-func (w *webhook) close(context.Context) error {
-	w.client.CloseIdleConnections()
-	return nil
-}
+func (w *webhook) close() { w.client.CloseIdleConnections() }

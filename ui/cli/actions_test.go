@@ -61,7 +61,7 @@ func TestActionsSaysWhatIsWrongWithACommandOrAFile(t *testing.T) {
 	s.write("off.yml", "enabled: ${ON:-false}\nname: ${UNSET}\n")
 	s.write("unset.yml", "name: ${UNSET}\n")
 	s.write("cloud.yml", strings.Replace(helloPipeline, "kafka", "datahub-cloud", 1))
-	s.write("routes.yml", strings.Replace(helloPipeline, "pe:", "pee:", 1))
+	s.write("routes.yml", strings.Replace(helloPipeline, "{pe:", "{pee:", 1))
 	s.write("typo.yml", helloPipeline+"transforms: []\n")
 	s.write("empty.jsonl", "\n")
 	s.write("bad.jsonl", "{\"event_type\": \"\\u001b[2J\", \"event\": {}}\n{oops\n")
