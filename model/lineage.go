@@ -162,16 +162,3 @@ func (v Vertex) Label() string {
 		return v.Name
 	}
 }
-
-// Merge adds notices that were gathered elsewhere.
-func (n *Notices) Merge(notices []Notice) {
-	for _, notice := range notices {
-		for i := range notice.Count {
-			context := ""
-			if i < len(notice.Context) {
-				context = notice.Context[i]
-			}
-			n.Add(notice.Message, context)
-		}
-	}
-}

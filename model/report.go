@@ -70,6 +70,19 @@ func (n *Notices) AddError(err error, context string) {
 	}
 }
 
+// Merge adds notices that were gathered elsewhere.
+func (n *Notices) Merge(notices []Notice) {
+	for _, notice := range notices {
+		for i := range notice.Count {
+			context := ""
+			if i < len(notice.Context) {
+				context = notice.Context[i]
+			}
+			n.Add(notice.Message, context)
+		}
+	}
+}
+
 // List returns the notices in the order that they first came.
 func (n *Notices) List() []Notice {
 	n.mu.Lock()

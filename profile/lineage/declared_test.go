@@ -49,10 +49,13 @@ func TestAFaultyDeclaredFileGivesNoJob(t *testing.T) {
 
 func draw(b *lineage.Branch) string {
 	text := strings.TrimSuffix(b.Name+":"+b.Field, ":")
-	for sign, set := range map[string]bool{"?": b.Unsure, "^": b.Repeated && !b.Unsure, "+": b.Cut} {
-		if set {
-			text += sign
-		}
+	switch {
+	case b.Unsure:
+		text += "?"
+	case b.Repeated:
+		text += "^"
+	case b.Cut:
+		text += "+"
 	}
 	var below []string
 	for _, next := range b.Branches {

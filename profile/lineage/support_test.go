@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kfake"
-
 	"topiclens/kafka/kafkatest"
 	"topiclens/model"
 	"topiclens/model/recipe"
@@ -21,8 +19,8 @@ type world struct {
 	files map[string]string
 }
 
-func newWorld(t *testing.T, topics string, options ...kfake.Opt) *world {
-	w := &world{kafkatest.New(t, options...), t, map[string]string{}}
+func newWorld(t *testing.T, topics string) *world {
+	w := &world{kafkatest.New(t), t, map[string]string{}}
 	for topic := range strings.FieldsSeq(topics) {
 		w.Topic(topic, 1)
 	}
