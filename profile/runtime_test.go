@@ -24,11 +24,11 @@ func TestReadersCarryTheirRatesAndTrends(t *testing.T) {
 	}
 	look(100, 0, 0)
 	look(50, 120, 10)
-	var got string
+	var got []string
 	for _, r := range readers["t"] {
-		got += fmt.Sprintln(r.Group.Name, r.Lag, rate(r.Out), rate(r.Trend))
+		got = append(got, fmt.Sprint(r.Group.Name, ":", r.Lag, rate(r.Out), rate(r.Trend)))
 	}
-	if out, _ := (&Asset{Readers: readers["t"]}).Out(); got != "slow 140 1 4\nfast 30 12 -7\n" || out != 13 {
+	if out, _ := (&Asset{Readers: readers["t"]}).Out(); !slices.Equal(got, []string{"slow:140 1 4", "fast:30 12 -7"}) || out != 13 {
 		t.Errorf("got %q, and %v out", got, out)
 	}
 }

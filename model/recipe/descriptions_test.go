@@ -36,10 +36,11 @@ func TestAnEditTouchesOneTopic(t *testing.T) {
 	fixture := descriptionsFixture(t)
 	const entry = ":\n    description: 'New: text'\n    owners: [bo]\n"
 	trips := fixture[strings.Index(fixture, ":\n    description: \"One") : strings.Index(fixture, "\n\n")+1]
+	beforeLast, _, _ := strings.Cut(fixture, ":\n    description: Post")
 	windows := func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") }
 	for name, c := range map[string]struct{ file, topic, want string }{
 		"the first":     {fixture, "rides.trips", strings.Replace(fixture, trips, entry, 1)},
-		"the last":      {fixture, "billing.ledger", fixture[:strings.Index(fixture, ":\n    description: Post")] + entry},
+		"the last":      {fixture, "billing.ledger", beforeLast + entry},
 		"a new one":     {fixture + "# The end.\n", "x", fixture + "  x" + entry + "# The end.\n"},
 		"from Windows":  {windows(fixture), "x", windows(fixture + "  x" + entry)},
 		"a new file":    {"", "x", "version: 1\ntopics:\n  x" + entry},

@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"topiclens/model"
@@ -46,12 +47,12 @@ func TestFieldsAreRankedByDrift(t *testing.T) {
 		numbers("same", 0), serial(5000), texts("larger", 900, 900), category("plan", 30, 50, 20), numbers("km", 30),
 		nulled, texts("stuck", 100, 10), numbers("retyped", 0), category("new", 10),
 	}})
-	var got string
+	var got strings.Builder
 	for _, d := range Compare(older, newer) {
-		if got += fmt.Sprintf("%s %.2f", d.Path, d.Score); len(d.Shifts) > 0 {
-			got += fmt.Sprintf(" %s%s %s>%s", d.Shifts[0].Measure, d.Shifts[0].Value, d.Shifts[0].Old, d.Shifts[0].New)
+		if fmt.Fprintf(&got, "%s %.2f", d.Path, d.Score); len(d.Shifts) > 0 {
+			fmt.Fprintf(&got, " %s%s %s>%s", d.Shifts[0].Measure, d.Shifts[0].Value, d.Shifts[0].Old, d.Shifts[0].New)
 		}
-		got += "\n"
+		fmt.Fprintln(&got)
 	}
 	const want = `retyped 1.00 type string>double
 new 1.00 field absent>string
@@ -64,7 +65,7 @@ same 0.00
 serial 0.00
 larger 0.00
 `
-	if got != want {
-		t.Errorf("got\n%s\nwant\n%s", got, want)
+	if got.String() != want {
+		t.Errorf("got\n%s\nwant\n%s", &got, want)
 	}
 }

@@ -226,7 +226,7 @@ func TestTwoProcessesAndAKill(t *testing.T) {
 		if check(t, err); len(timeline.Events) < rounds {
 			t.Errorf("%s has %v", cluster, timeline.Events)
 		}
-		for i := 0; i < len(timeline.Events)-2; i++ {
+		for i := range len(timeline.Events) - 2 {
 			if timeline.Events[i].Old != timeline.Events[i+1].New {
 				t.Errorf("%s has a gap in %v", cluster, timeline.Events)
 			}

@@ -72,7 +72,7 @@ func (t *topicState) configs(s sighting) (events []model.Event) {
 	now := make(map[string]string, len(s.configs.Value))
 	for _, c := range s.configs.Value {
 		// A default that was not there before came with an upgrade of the brokers.
-		if was, had := t.settings[c.Name]; was != c.Value && (had || c.Override && !t.ConfigsAt.IsZero()) {
+		if was, had := t.settings[c.Name]; was != c.Value && (had || c.Override && t.settings != nil) {
 			events = append(events, model.Event{Kind: model.EventConfig, Since: t.ConfigsAt, Name: c.Name, Old: was, New: c.Value, Default: !c.Override})
 		}
 		now[c.Name] = c.Value

@@ -87,7 +87,7 @@ func TestDescribingEditsTheTeamsFile(t *testing.T) {
 	const kept = "# Ours.\ntopics:\n  fleet.docks:\n    description: |-\n      Two\n      lines.\n"
 	writeFile(t, w.descriptions, kept)
 	s := w.open(t, "lab", 80, 24).keys("5").sees(`description Two`, `lines. from the file`)
-	s.keys("d⏎bo⏎").sees(`owners bo`)
+	s.keys("d⏎⏎").sees(`nothing changed`).keys("d⏎bo⏎").sees(`owners bo`)
 	if got := readFile(t, w.descriptions); got != kept+"    owners: [bo]\n" {
 		t.Errorf("the file is now\n%s", got)
 	}

@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"topiclens/model"
@@ -38,7 +39,11 @@ func (c *Cluster) describe(topic string) {
 		c.host.Ask(Prompt{
 			Label: "owners", Value: strings.Join(told.Owners, ", "), Help: "USER or group:NAME, with commas between",
 			Accept: func(owners string) error {
-				c.keepNote(topic, recipe.NewNote(description, owners))
+				if note := recipe.NewNote(description, owners); note.Description != told.Description || !slices.Equal(note.Owners, told.Owners) {
+					c.keepNote(topic, note)
+				} else {
+					c.host.Say(widget.Text(widget.Dim, "nothing changed"))
+				}
 				return nil
 			},
 		})
