@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -145,6 +146,8 @@ func (s *source) survey(ctx context.Context) (map[partition]int64, error) {
 
 func (s *source) join(m membership) (err error) {
 	life, abandon := context.WithCancel(context.Background())
+	// A member that gets no partition would otherwise say nothing at all.
+	announce := sync.OnceFunc(func() { s.log.Info("joined", "group", s.group) })
 	options := []kgo.Opt{
 		kgo.WithContext(life),
 		kgo.WithHooks(s),
@@ -160,6 +163,7 @@ func (s *source) join(m membership) (err error) {
 		kgo.SessionTimeout(m.session),
 		kgo.HeartbeatInterval(m.heartbeat),
 		kgo.BlockRebalanceOnPoll(),
+		kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) { announce() }),
 		kgo.AdjustFetchOffsetsFn(s.pinStart),
 		kgo.OnPartitionsRevoked(s.onRevoked),
 		kgo.OnPartitionsLost(s.onLost),
