@@ -45,9 +45,8 @@ func disarm(r *recipe.Recipe) {
 	for i, c := range source.Lineage.Connect {
 		source.Lineage.Connect[i] = recipe.Connect{URL: c.URL, PlatformInstance: c.PlatformInstance, Timeout: c.Timeout}
 	}
-	state := &source.StatefulIngestion
-	state.IgnoreNewState, state.StateProvider.DataHubAPI = true, addressOnly(state.StateProvider.DataHubAPI)
-	r.DataHubAPI = addressOnly(r.DataHubAPI)
+	state := &source.StatefulIngestion.StateProvider
+	state.Filename, state.DataHubAPI, r.DataHubAPI = "", addressOnly(state.DataHubAPI), addressOnly(r.DataHubAPI)
 	r.Reporting, r.FailureLog, r.Recording, r.Warnings = nil, recipe.FailureLog{}, recipe.Recording{}, nil
 
 	// The sink is never opened. It only says which catalogue the run reconciled with.

@@ -273,7 +273,7 @@ func (u *run) finish(ctx context.Context) {
 		u.logFailures(ctx, outcome.Failures)
 	}
 	delivered := outcome.Err == nil && len(outcome.Failures) == 0 && (complete || u.recipe.Sink.File == nil)
-	if u.decided && delivered {
+	if u.decided && delivered && !recording.Replaying(ctx) {
 		u.report.Failures.AddError(u.store.Save(ctx, u.next, u.report.RunID, u.options.Now()), "")
 	}
 }

@@ -61,6 +61,8 @@ type Recorder struct {
 	// last has a hash of each request's newest answer. The explorer polls, and what has not changed is kept once.
 	last map[request]uint64
 	seed maphash.Seed
+	// read is set once there is an answer from outside the local store.
+	read bool
 	err  error
 }
 
@@ -113,6 +115,7 @@ func (r *Recorder) putCounting(a answer, bulk []byte, count func(*Counts)) blob 
 		*counter++
 	}
 	count(counts)
+	r.read = r.read || a.Kind != History
 	if len(bulk) > 0 {
 		a.Blob = r.append(blobFolders[a.Kind], bulk)
 	}
@@ -169,7 +172,7 @@ func (r *Recorder) Close(ended *archive.Exception, now time.Time) (Counts, error
 	}
 	manifest.Topiclens, _ = json.Marshal(s) // it has only plain values
 	err := cmp.Or(r.out.Close(manifest), r.err)
-	if r.out = nil; err == nil && len(r.tracks) == 0 {
+	if r.out = nil; err == nil && !r.read {
 		err = ErrEmpty
 	}
 	return s.Counts, err

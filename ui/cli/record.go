@@ -59,11 +59,11 @@ func (a *app) runOrRecord(ctx context.Context, r *recipe.Recipe, options ingest.
 	if err != nil {
 		return nil, nil, err
 	}
-	report, recorded, err := ingest.Record(ctx, r, options, to)
+	report, recorded, failure := ingest.Record(ctx, r, options, to)
 	if report == nil {
-		return nil, nil, err
+		return nil, nil, failure
 	}
-	return report, func() error { return a.sayRecorded(recorded, to, err) }, nil
+	return report, func() error { return a.sayRecorded(recorded, to, failure) }, nil
 }
 
 func (a *app) sayRecorded(recorded ingest.Recorded, to ingest.Destination, err error) error {
