@@ -100,7 +100,7 @@ func previewFields(c *Cluster, p *model.Profile, width, height int) []widget.Lin
 		fields = slices.DeleteFunc(fields, func(f *model.FieldProfile) bool { return !slices.Contains(best, f) })
 	}
 	table := widget.NewTable(width,
-		widget.Column{Width: widest(fields, 7, max(8, width-35), func(f *model.FieldProfile) string { return f.Path.String() })},
+		widget.Column{Width: widest(fields, 7, max(12, width-35), func(f *model.FieldProfile) string { return f.Path.String() })},
 		widget.Column{Width: 8}, widget.Column{Width: 8, Max: width})
 	var lines []widget.Line
 	for _, f := range fields {
@@ -114,7 +114,12 @@ func previewFields(c *Cluster, p *model.Profile, width, height int) []widget.Lin
 		case f.Count == 0:
 			gist = widget.Text(widget.Dim, f.Type)
 		}
-		lines = append(lines, table.Row(widget.Text(widget.Plain, f.Path.String()), chart, gist))
+		name := widget.Text(widget.Plain, f.Path.String())
+		if f.Values != nil && f.Values.Range != nil && gist.Width() > table.Width(2) { // a number is never cut, so the chart gives way
+			lines = append(lines, name.Left(table.Width(0)).Plus(widget.Plain, "  ").Then(gist))
+		} else {
+			lines = append(lines, table.Row(name, chart, gist))
+		}
 	}
 	if hidden > 0 && height > 0 {
 		lines = append(lines, widget.Textf(widget.Dim, "and %s more", text.Count(hidden)))

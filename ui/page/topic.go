@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"topiclens/model"
+	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
 
@@ -109,25 +110,33 @@ func (p *Topic) Actions() []Action {
 // View implements [Page].
 func (p *Topic) View() Frame {
 	frame := p.tab().View()
+	frame.Status = widget.Join(" · ", frame.Status, widget.Text(widget.Warn, when(p.revealed, "revealed", "")))
 	title := widget.Text(widget.Strong, p.topic).Plus(widget.Accent, when(p.cluster.marked[p.topic], " ●", ""))
-	short := p.width < narrow || title.Width() > p.width-len(p.cluster.Name)-84
-	tabs := widget.Text(widget.Plain, "  ")
+	// The rest of the header is the cluster's name before, and the status or an alarm after.
+	after := widget.Join(" · ", frame.Status, p.cluster.Alarm()).Width()
+	room := p.width - min(text.Width(p.cluster.Name), p.width/4) - 3 - when(after > 0, after+2, 0)
+	tabs := p.tabLine(true)
+	if title.Width()+tabs.Width() > room {
+		tabs = p.tabLine(false)
+	}
+	frame.Title = title.Left(min(title.Width(), max(12, room-tabs.Width()))).Then(tabs)
+	return frame
+}
+
+// tabLine names the open tab, and the others too if asked.
+func (p *Topic) tabLine(named bool) widget.Line {
+	tabs := widget.Text(widget.Plain, " ")
 	for i, name := range tabNames {
 		switch {
 		case i == p.open:
 			tabs = tabs.Plus(widget.Title, fmt.Sprintf(" [%d %s]", i+1, name))
-		case short:
-			tabs = tabs.Plus(widget.Dim, fmt.Sprintf(" %d", i+1))
-		default:
+		case named:
 			tabs = tabs.Plus(widget.Dim, fmt.Sprintf("  %d %s ", i+1, name))
+		default:
+			tabs = tabs.Plus(widget.Dim, fmt.Sprintf(" %d", i+1))
 		}
 	}
-	if room := p.width - tabs.Width() - len(p.cluster.Name) - 14; title.Width() > room {
-		title = title.Left(max(10, room))
-	}
-	frame.Title = title.Then(tabs)
-	frame.Status = widget.Join(" · ", frame.Status, widget.Text(widget.Warn, when(p.revealed, "revealed", "")))
-	return frame
+	return tabs
 }
 
 // Close implements [Page].
