@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
@@ -39,6 +40,10 @@ or else on the one that was open last. It only reads from that cluster.`,
 func (a *app) explore(ctx context.Context, mouse bool, taping *tapeFlags) (err error) {
 	if terminalWidth(a.Stdout) == 0 {
 		return usagef("the explorer needs a terminal; for a pipe or a script, use a command such as `topiclens topics`")
+	}
+	// The explorer mostly waits, so it has time to spare for keeping its memory small.
+	if _, set := a.Env("GOGC"); !set {
+		defer debug.SetGCPercent(debug.SetGCPercent(40))
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

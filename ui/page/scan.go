@@ -86,7 +86,8 @@ func (p *Scan) rebuild() {
 	known, refilter, atTop := p.hits, p.filtered != p.list.filter, p.list.Cursor() == 0
 	p.shown, p.filtered, p.hits = p.cluster.overview, p.list.filter, make(map[*model.Profile]topicHits, len(known))
 	p.total, p.done, p.failed, p.topics = 0, 0, 0, nil
-	var matching [][]*hit
+	// Most topics lack a description, so that is listed last and hides nothing else.
+	var matching, undescribed [][]*hit
 	for _, e := range p.shown.Topics {
 		if e.Topic.IsInternal() {
 			continue
@@ -105,10 +106,14 @@ func (p *Scan) rebuild() {
 			hits.matching = p.list.matching(hits.all)
 		}
 		if p.hits[e.Profile] = hits; len(hits.matching) > 0 {
-			matching, p.topics = append(matching, hits.matching), append(p.topics, e.Topic.Name)
+			last := len(hits.matching) - 1
+			if hits.matching[last].finding.Kind == model.FindingUndescribed {
+				undescribed, last = append(undescribed, hits.matching[last:]), last-1
+			}
+			matching, p.topics = append(matching, hits.matching[:last+1]), append(p.topics, e.Topic.Name)
 		}
 	}
-	if p.list.set(slices.Concat(matching...)); atTop && p.done < p.total || refilter && p.filtered != "" {
+	if p.list.set(slices.Concat(append(matching, undescribed...)...)); atTop && p.done < p.total || refilter && p.filtered != "" {
 		p.list.MoveTo(0)
 	}
 }
