@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -11,7 +10,6 @@ import (
 	"topiclens/model"
 	"topiclens/profile/filter"
 	"topiclens/schema"
-	"topiclens/schema/registry"
 )
 
 // surveySize is how many records it takes to know a topic's fields well enough
@@ -135,7 +133,7 @@ type FilterError struct{ error }
 // lostRegistry reports whether a failure of the registry cost the lens a schema.
 func (l *Lens) lostRegistry() bool {
 	for side, decoder := range l.decoders {
-		if errors.Is(l.named[side].err, registry.ErrUnavailable) || errors.Is(decoder.Fault(), registry.ErrUnavailable) {
+		if isOutage(l.named[side].err) || isOutage(decoder.Fault()) {
 			return true
 		}
 	}

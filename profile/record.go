@@ -2,10 +2,12 @@ package profile
 
 import (
 	"context"
+	"errors"
 	"runtime"
 
 	"topiclens/kafka/recording"
 	"topiclens/model/recipe"
+	"topiclens/schema/registry"
 )
 
 // dialed is what a recording keeps of a connection.
@@ -46,4 +48,9 @@ func dialTape(ctx context.Context, tape recording.Tape, settings recipe.Connecti
 	c.Client, c.Security, c.Warnings = taped{tape.Cluster(c.Client), facts.ID}, facts.Security, facts.Warnings
 	c.workers = min(max(facts.Workers, 1), maxReplayWorkers)
 	return c, nil
+}
+
+// isOutage reports whether the registry failed in a way that may pass. What a recording lacks never comes.
+func isOutage(err error) bool {
+	return errors.Is(err, registry.ErrUnavailable) && !errors.Is(err, recording.ErrLacking)
 }

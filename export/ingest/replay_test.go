@@ -192,10 +192,10 @@ func TestAReplayReachesOnlyTheServerThatItIsGiven(t *testing.T) {
 	lacks(t, r.members(), "hunter2")
 	requests := len(w.server.Requests())
 
-	// A file gets what the run sent, which is what had changed.
-	same(t, said(&r.toFile(nil).Failures), "[]")
-	contains(t, readOutput(t, r.file)["pay"]["datasetProperties"], "Newer.")
-	same(t, readOutput(t, r.file)["ship"]["datasetProperties"], "")
+	// A file gets what the run sent, reconciled with the catalogue as it was.
+	report := r.toFile(nil)
+	same(t, fmt.Sprint(said(&report.Failures), report.Datasets), fmt.Sprint("[]", r.report.Datasets))
+	same(t, readOutput(t, r.file)["pay"]["datasetProperties"], w.stored("pay", "datasetProperties"))
 
 	other := datahubtest.New(t)
 	same(t, said(&r.replay(other.Sink(), nil).Failures), "[]")

@@ -50,12 +50,7 @@ func (r *Redactor) Setting(value string, secret bool) string {
 	if r == nil {
 		return value
 	}
-	for _, found := range userInfo.FindAllString(value, -1) {
-		if user, ok := strings.CutPrefix(found, "://"); ok && !port.MatchString(found) {
-			_, password, _ := strings.Cut(strings.TrimSuffix(user, "@"), ":")
-			r.learn(password)
-		}
-	}
+	withoutUsers(value, r.learn)
 	for _, found := range assignment.FindAllStringSubmatch(value, -1) {
 		r.learn(strings.Trim(found[0][len(found[1]):], `"'`))
 	}
@@ -97,7 +92,7 @@ func (r *Redactor) text(text string) string {
 	if r == nil {
 		return text
 	}
-	text = withoutUsers(r.known(text))
+	text = withoutUsers(r.known(text), nil)
 	if strings.Contains(text, "=") {
 		text = assignment.ReplaceAllString(text, "${1}"+Dummy)
 	}
@@ -107,16 +102,26 @@ func (r *Redactor) text(text string) string {
 	return privateKey.ReplaceAllString(text, Dummy)
 }
 
-func withoutUsers(text string) string {
+// withoutUsers takes user info out of URLs, and tells found of each password.
+func withoutUsers(text string, found func(password string)) string {
 	if !strings.Contains(text, "@") {
 		return text
 	}
-	return userInfo.ReplaceAllStringFunc(text, func(found string) string {
-		if port.MatchString(found) {
-			return found
-		}
-		return userInfo.ReplaceAllString(found, "${1}${2}${3}"+Dummy+"@")
-	})
+	// A password may hold any character, so a match would run on into the next address of a list.
+	addresses := strings.Split(text, ",http")
+	for i := range addresses {
+		addresses[i] = userInfo.ReplaceAllStringFunc(addresses[i], func(match string) string {
+			user, plain := strings.CutPrefix(match, "://")
+			if port.MatchString(match) {
+				return "://" + withoutUsers(user, found)
+			}
+			if _, password, _ := strings.Cut(user, ":"); plain && found != nil {
+				found(strings.TrimSuffix(password, "@"))
+			}
+			return userInfo.ReplaceAllString(match, "${1}${2}${3}"+Dummy+"@")
+		})
+	}
+	return strings.Join(addresses, ",http")
 }
 
 // message redacts the words of a failure, which may repeat what was sent.
@@ -168,7 +173,7 @@ func (r *Redactor) file(text string) string {
 	case isJSON(text):
 		return r.json(text)
 	default:
-		return privateKey.ReplaceAllString(withoutUsers(r.known(text)), Dummy)
+		return privateKey.ReplaceAllString(withoutUsers(r.known(text), nil), Dummy)
 	}
 }
 

@@ -105,6 +105,9 @@ func (v resolver) walk(n *yaml.Node, path []string, secret, own bool) {
 		}
 	default:
 		value := v.redact(n.Value, n.Value != "" && (secret || n.LineComment == fromSecret))
+		if value != n.Value && strings.HasSuffix(strings.Join(path, "."), "user.info") {
+			value += ":" + value // the Stream Catalog's key and secret default to its halves
+		}
 		if expandable.MatchString(value) {
 			value = escaper.Replace(value)
 		}

@@ -89,7 +89,7 @@ func (c *Client) explain(err error) error {
 	case errors.As(err, &op):
 		return c.unavailable(op.Err.Error(), "check the URL and that the registry is running")
 	case errors.As(err, &request) && strings.Contains(request.Err.Error(), "; "): // it names its own next step
-		return fmt.Errorf("%w at %s: %s", ErrUnavailable, c.url, request.Err.Error())
+		return fmt.Errorf("%w at %s: %w", ErrUnavailable, c.url, request.Err)
 	case errors.As(err, &request):
 		return c.unavailable(request.Err.Error(), "check the URL")
 	default:

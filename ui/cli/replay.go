@@ -42,7 +42,7 @@ func (a *app) replayCommand() *cobra.Command {
 	flags.BoolVar(&f.noProgress, "no-spinner", false, "the same as --no-progress")
 	flags.Bool("use-responses-lib", false, "")
 	flags.Lookup("use-responses-lib").Hidden = true
-	f.logFlags.register(flags)
+	f.register(flags)
 	return command
 }
 
