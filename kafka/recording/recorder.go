@@ -33,6 +33,8 @@ type Session struct {
 	// Exploration is set if the explorer was recorded, and not a run.
 	Exploration bool   `json:"exploration"`
 	Seed        uint64 `json:"seed,string"`
+	// Shard is the run's K/N.
+	Shard string `json:"shard,omitempty"`
 	// Preview is the number of proposals at which the run was told to stop.
 	Preview  int    `json:"preview,omitempty"`
 	Redacted bool   `json:"redacted"`

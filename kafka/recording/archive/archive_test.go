@@ -6,13 +6,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"topiclens/model"
 )
@@ -36,15 +36,20 @@ func pack(dir string, fill func(*Writer)) string {
 }
 
 func TestMembersComeBackAsTheyWentIn(t *testing.T) {
-	dir := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
-		data := bytes.Repeat(rapid.SliceOfN(rapid.Byte(), 0, 3000).Draw(t, "data"), rapid.IntRange(1, 3).Draw(t, "times"))
-		r := must(Open(pack(dir, func(w *Writer) { w.Add("kafka/1", data) }), password))
-		defer r.Close()
-		if got := must(r.Read("kafka/1")); !bytes.Equal(got, data) {
-			t.Fatalf("got %x", got)
+	// Random bytes do not shrink, so these sizes fall around those of a block and of the cipher's pad.
+	data, sizes := make([]byte, 200_000), []int{0, 1, 16, 17, 1015, 1024, 1025, 200_000}
+	must(rand.NewChaCha8([32]byte{}).Read(data))
+	r := must(Open(pack(t.TempDir(), func(w *Writer) {
+		for _, size := range sizes {
+			w.Add(strconv.Itoa(size), data[:size])
 		}
-	})
+	}), password))
+	defer r.Close()
+	for _, size := range sizes {
+		if !bytes.Equal(must(r.Read(strconv.Itoa(size))), data[:size]) {
+			t.Errorf("a member of %d bytes changed", size)
+		}
+	}
 }
 
 func TestNothingIsReadableOnDiskWhileWriting(t *testing.T) {
