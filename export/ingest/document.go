@@ -29,6 +29,7 @@ func (r *Report) document(sinkType, version string) []byte {
 		"cli": object{"cli_name": "topiclens", "cli_version": version},
 		"source": object{"type": "kafka", "report": object{
 			"run_id":                                r.RunID,
+			"shard":                                 r.Shard.String(),
 			"start_time":                            r.Start.UTC().Format(time.RFC3339),
 			"running_time":                          r.Duration.Round(time.Millisecond).String(),
 			"events_produced":                       r.Proposals(),

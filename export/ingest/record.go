@@ -56,7 +56,7 @@ func Record(ctx context.Context, r *recipe.Recipe, options Options, to Destinati
 	options.start = options.Now()
 	named := *r
 	named.RunID = cmp.Or(r.RunID, newRunID(options.start, options.Seed))
-	c, err := newCapture(&named, &options, to, recording.Session{RunID: named.RunID, Start: options.start, Preview: options.Preview})
+	c, err := newCapture(&named, &options, to, recording.Session{RunID: named.RunID, Start: options.start, Preview: options.Preview, Shard: options.shard.String()})
 	if err != nil {
 		return nil, Recorded{}, err
 	}

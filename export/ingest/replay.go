@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"topiclens/export/state"
 	"topiclens/kafka/auth"
 	"topiclens/kafka/recording"
 	"topiclens/kafka/recording/archive"
@@ -45,8 +47,8 @@ func disarm(r *recipe.Recipe) {
 	for i, c := range source.Lineage.Connect {
 		source.Lineage.Connect[i] = recipe.Connect{URL: c.URL, PlatformInstance: c.PlatformInstance, Timeout: c.Timeout}
 	}
-	state := &source.StatefulIngestion.StateProvider
-	state.Filename, state.DataHubAPI, r.DataHubAPI = "", addressOnly(state.DataHubAPI), addressOnly(r.DataHubAPI)
+	provider := &source.StatefulIngestion.StateProvider
+	provider.Filename, provider.DataHubAPI, r.DataHubAPI = "", addressOnly(provider.DataHubAPI), addressOnly(r.DataHubAPI)
 	r.Reporting, r.FailureLog, r.Recording, r.Warnings = nil, recipe.FailureLog{}, recipe.Recording{}, nil
 
 	// The sink is never opened. It only says which catalogue the run reconciled with.
@@ -95,7 +97,12 @@ func (p *Replay) Run(ctx context.Context, to recipe.Sink, options Options) (*Rep
 		server.Close()
 		p.Live, r.Sink, r.DataHubAPI, r.Source.StatefulIngestion.Enabled = server.URL, to, nil, false
 	}
+	shard, err := state.ParseShard(cmp.Or(p.Shard, "0/1"))
+	if err != nil {
+		return nil, err
+	}
 	options = p.Options(options)
+	options.setShard(shard)
 	options.Preview, options.output = p.Preview, to
 	if options.ReportTo == ReportToDataHub {
 		options.ReportTo = ""

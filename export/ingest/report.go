@@ -9,6 +9,7 @@ import (
 
 	"topiclens/export/aspect"
 	"topiclens/export/sink"
+	"topiclens/export/state"
 	"topiclens/kafka"
 	"topiclens/model"
 	"topiclens/model/recipe"
@@ -19,6 +20,7 @@ type Report struct {
 	RunID    string
 	Start    time.Time
 	Duration time.Duration
+	Shard    state.Shard
 
 	TopicsScanned int
 	Filtered      []string
@@ -58,7 +60,7 @@ func newReport(r *recipe.Recipe, options Options) *Report {
 		start = options.Now()
 	}
 	report := &Report{
-		RunID: cmp.Or(r.RunID, newRunID(start, options.Seed)), Start: start,
+		RunID: cmp.Or(r.RunID, newRunID(start, options.Seed)), Start: start, Shard: options.shard,
 		Resolved: map[string]model.Method{}, Aspects: map[string]map[string]int{}, Datasets: map[model.Action]int{},
 	}
 	report.warn(r.Warnings...)

@@ -57,6 +57,8 @@ type Options struct {
 	tape   recording.Tape
 	start  time.Time
 	output recipe.Sink
+	// shard is set by [AsShard], and in a replay.
+	shard state.Shard
 }
 
 // Progress is how far a run has come.
@@ -278,9 +280,11 @@ func (u *run) finish(ctx context.Context) {
 	}
 }
 
+const defaultFailureLog = "failed_events.json"
+
 // logFailures keeps the undelivered proposals in a file, from which they can be sent again.
 func (u *run) logFailures(ctx context.Context, failures []sink.Failure) {
-	config := recipe.FileSink{Filename: "failed_events.json"}
+	config := recipe.FileSink{Filename: defaultFailureLog}
 	if u.recipe.FailureLog.File != nil {
 		config = *u.recipe.FailureLog.File
 	}

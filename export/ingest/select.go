@@ -14,11 +14,14 @@ import (
 // selection is what a run is to export.
 type selection struct {
 	items []item
+	// others are the URNs of what the other shards export.
+	others []string
 	// cutShort says that there may be more, so that what is missing need not be gone.
 	cutShort bool
 }
 
 // choose lists the topics that the recipe's patterns let through, with the details that the run needs, and then the subjects.
+// A shard lists them all, and keeps its own.
 func (p *pipeline) choose(ctx context.Context) (chosen selection, err error) {
 	p.listedAt = p.now()
 	topics, err := p.engine.Topics(ctx)
@@ -42,6 +45,7 @@ func (p *pipeline) choose(ctx context.Context) (chosen selection, err error) {
 	} else if len(topics) == 0 {
 		p.report.warn(fmt.Sprintf("none of the %d topics matches; check topic_patterns, and that the user may describe topics", p.report.TopicsScanned))
 	}
+	topics = slices.DeleteFunc(topics, func(topic model.Topic) bool { return !p.owns(topic.Name, &chosen) })
 	details := profile.Configs
 	if p.readsRecords() {
 		details |= profile.Spans
@@ -76,7 +80,7 @@ func (p *pipeline) chooseSubjects(ctx context.Context, allowed map[string]bool, 
 	}
 	for _, subject := range subjects {
 		allow, isMapped := mapped[subject]
-		if _, name := model.SplitSubject(subject); allow || !isMapped && p.allowsOwner(name, allowed) {
+		if _, name := model.SplitSubject(subject); (allow || !isMapped && p.allowsOwner(name, allowed)) && p.owns(subject, chosen) {
 			chosen.items = append(chosen.items, item{Topic: model.Topic{Name: subject}, isSubject: true})
 		}
 	}

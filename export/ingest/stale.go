@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"slices"
 
 	"topiclens/export/aspect"
 	"topiclens/export/state"
@@ -14,7 +15,7 @@ func (u *run) loadState(ctx context.Context) (err error) {
 	if !config.Enabled || u.options.Preview > 0 {
 		return nil
 	}
-	if u.store, err = state.Open(config, u.recipe.PipelineName, u.server); err != nil {
+	if u.store, err = state.OpenShard(config, u.recipe.PipelineName, u.report.Shard, u.server); err != nil {
 		return err
 	}
 	u.closers = append(u.closers, u.store.Close)
@@ -27,7 +28,7 @@ func (u *run) loadState(ctx context.Context) (err error) {
 	return err
 }
 
-// removeStale soft-deletes the datasets of the last run that this one did not choose, whether or not it could read the others.
+// removeStale soft-deletes the datasets of the last run that no shard would now choose, whether or not it could read the others.
 func (u *run) removeStale(ctx context.Context, chosen selection) error {
 	if u.store == nil {
 		return nil
@@ -40,11 +41,11 @@ func (u *run) removeStale(ctx context.Context, chosen selection) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	current := make([]string, len(chosen.items))
-	for i, it := range chosen.items {
-		current[i] = aspect.DatasetURN(&u.recipe.Source, it.Name)
+	current := slices.Clone(chosen.others)
+	for _, it := range chosen.items {
+		current = append(current, aspect.DatasetURN(&u.recipe.Source, it.Name))
 	}
-	gone, next, held := state.Stale(u.previous, current, failed, &u.recipe.Source.StatefulIngestion)
+	gone, next, held := u.store.Stale(u.previous, current, failed)
 	u.report.Failures.AddError(held, "")
 	u.report.Removed, u.next, u.decided = gone, next, true
 	removals := make([]aspect.Proposal, len(gone))

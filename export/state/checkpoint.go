@@ -3,7 +3,9 @@ package state
 import (
 	"bytes"
 	"compress/bzip2"
+	"crypto/sha256"
 	"encoding/ascii85"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,18 +39,22 @@ type checkpoint struct {
 func (*checkpoint) Name() string { return checkpointAspect }
 
 type payload struct {
-	URNs []string `json:"urns"`
+	URNs     []string `json:"urns"`
+	Sharding sharding `json:"topiclens,omitzero"`
+	// id tells a checkpoint that was read from any other, and from the next in its place.
+	id string
 }
 
-// setURNs writes plain JSON, which DataHub reads as well as its own bzip2. The
+// setPayload writes plain JSON, which DataHub reads as well as its own bzip2. The
 // payload is bytes in a JSON string, so it has to be ASCII.
-func (c *checkpoint) setURNs(urns []string) error {
-	text, err := aspect.Marshal(payload{URNs: append([]string{}, urns...)})
+func (c *checkpoint) setPayload(p payload) error {
+	p.URNs = append([]string{}, p.URNs...)
+	text, err := aspect.Marshal(p)
 	c.State.FormatVersion, c.State.Serde, c.State.Payload = formatVersion, "utf-8", string(text)
 	return err
 }
 
-func readURNs(text json.RawMessage) ([]string, error) {
+func readPayload(text json.RawMessage) (*payload, error) {
 	var c checkpoint
 	if json.Unmarshal(text, &c) != nil {
 		return nil, errors.New("it is not a checkpoint")
@@ -71,7 +77,9 @@ func readURNs(text json.RawMessage) ([]string, error) {
 	if json.Unmarshal(data, &p) != nil || p.URNs == nil {
 		return nil, errors.New("its payload holds no list of URNs")
 	}
-	return p.URNs, nil
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%d\x00%s", c.PipelineName, c.RunID, c.TimestampMillis, data))
+	p.id = hex.EncodeToString(sum[:8])
+	return &p, p.Sharding.check()
 }
 
 // alphabet is that of RFC 1924, which Python's base85 uses. Its digits work as Ascii85's do.

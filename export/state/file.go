@@ -14,7 +14,7 @@ import (
 	"topiclens/model/recipe"
 )
 
-// inFile keeps checkpoints as a file sink would. Those of other pipelines in the file stay.
+// inFile keeps checkpoints as a file sink would, in a file for each suffix. Those of other pipelines in a file stay.
 type inFile struct {
 	name, job string
 	// mayDiscard lets a damaged file be replaced.
@@ -39,8 +39,10 @@ func (s *stored) text() json.RawMessage {
 	return json.RawMessage(s.Aspect.Value)
 }
 
-func (f *inFile) all() (entries []stored, err error) {
-	data, err := os.ReadFile(f.name)
+func (f *inFile) where(suffix string) string { return beforeExtension(f.name, suffix) }
+
+func readStored(name string, mayDiscard bool) (entries []stored, err error) {
+	data, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -51,22 +53,22 @@ func (f *inFile) all() (entries []stored, err error) {
 	if json.Unmarshal(data, &entries) == nil && !slices.ContainsFunc(entries, foreign) {
 		return entries, nil
 	}
-	if f.mayDiscard {
+	if mayDiscard {
 		return nil, nil
 	}
-	return nil, damaged(f.name, errors.New("it is not a JSON list of checkpoints"))
+	return nil, damaged(name, errors.New("it is not a JSON list of checkpoints"))
 }
 
-func (f *inFile) read(context.Context) (json.RawMessage, error) {
-	entries, err := f.all()
+func (f *inFile) read(_ context.Context, suffix string) (json.RawMessage, error) {
+	entries, err := readStored(f.where(suffix), false)
 	if i := slices.IndexFunc(entries, func(s stored) bool { return s.URN == f.job }); i >= 0 {
 		return entries[i].text(), nil
 	}
 	return nil, err
 }
 
-func (f *inFile) write(ctx context.Context, c *checkpoint) error {
-	entries, err := f.all()
+func (f *inFile) write(ctx context.Context, suffix string, c *checkpoint) error {
+	entries, err := readStored(f.where(suffix), f.mayDiscard)
 	if err != nil {
 		return err
 	}
@@ -76,7 +78,7 @@ func (f *inFile) write(ctx context.Context, c *checkpoint) error {
 			proposals = append(proposals, *upsert(other.URN, &aspect.Raw{AspectName: other.Name, JSON: other.text()}))
 		}
 	}
-	file, err := sink.NewFile(recipe.FileSink{Filename: f.name})
+	file, err := sink.NewFile(recipe.FileSink{Filename: f.where(suffix)})
 	if err != nil {
 		return err
 	}

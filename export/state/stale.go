@@ -17,10 +17,7 @@ func Stale(previous, current []string, failed bool, config *recipe.StatefulInges
 	// DataHub's checkpoints also list tags and terms, which other datasets may use.
 	previous = slices.DeleteFunc(sortedSet(previous), func(urn string) bool { return !strings.HasPrefix(urn, "urn:li:dataset:") })
 	current = sortedSet(current)
-	gone := slices.DeleteFunc(slices.Clone(previous), func(urn string) bool {
-		_, found := slices.BinarySearch(current, urn)
-		return found
-	})
+	gone := without(previous, current)
 	held := fmt.Sprintf("%d of %d datasets are missing and none was removed", len(gone), len(previous))
 	switch {
 	case len(gone) == 0:
@@ -36,6 +33,29 @@ func Stale(previous, current []string, failed bool, config *recipe.StatefulInges
 		return gone, current, nil
 	}
 	return nil, sortedSet(slices.Concat(current, gone)), err
+}
+
+// Stale is the package's [Stale] over the whole pipeline, cut down to the shard's own datasets.
+// current must include those of the other shards. It is no error that only theirs are held back.
+func (s *Store) Stale(previous, current []string, failed bool) (remove, keep []string, err error) {
+	remove, keep, err = Stale(previous, current, failed, s.config)
+	theirs := func(urn string) bool { return !s.shard.Owns(urn) }
+	remove, keep, s.unsettled = slices.DeleteFunc(remove, theirs), slices.DeleteFunc(keep, theirs), nil
+	if err != nil {
+		s.unsettled = without(keep, previous)
+	}
+	if len(without(keep, current)) == 0 {
+		err = nil
+	}
+	return remove, keep, err
+}
+
+func without(urns, others []string) []string {
+	others = sortedSet(others)
+	return slices.DeleteFunc(slices.Clone(urns), func(urn string) bool {
+		_, found := slices.BinarySearch(others, urn)
+		return found
+	})
 }
 
 func sortedSet(urns []string) []string { return slices.Compact(slices.Sorted(slices.Values(urns))) }

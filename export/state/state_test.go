@@ -20,7 +20,7 @@ import (
 const pipeline = "nightly (eu,us)"
 
 var (
-	fixtureURNs = urns("orders größe")
+	fixtureURNs = urns("größe orders")
 	now         = time.UnixMilli(1_700_000_000_000)
 )
 

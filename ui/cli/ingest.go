@@ -23,6 +23,7 @@ import (
 type ingestFlags struct {
 	logFlags
 	record                          recordFlags
+	shard                           shardFlag
 	dryRun, preview, testConnection bool
 	strict, lenient                 bool
 	noReport, noProgress, noHistory bool
@@ -44,6 +45,7 @@ func (f *ingestFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.noHistory, "no-history", false, "keep what the run observes out of the local history")
 	f.logFlags.register(flags)
 	f.record.register(flags)
+	f.shard.register(flags)
 }
 
 func (a *app) ingestCommand() *cobra.Command {
@@ -79,6 +81,8 @@ func (a *app) ingestCommand() *cobra.Command {
 }
 
 func (a *app) ingest(ctx context.Context, flags *ingestFlags) error {
+	shard := flags.shard.Shard
+	flags.file, flags.record.path = ingest.ShardFile(shard, flags.file), ingest.ShardFile(shard, flags.record.path)
 	log, err := a.openLog(flags.logFlags)
 	if err != nil {
 		return err
@@ -91,6 +95,9 @@ func (a *app) ingest(ctx context.Context, flags *ingestFlags) error {
 	if flags.testConnection {
 		if flags.record.on {
 			a.warn("--record has no effect with --test-source-connection")
+		}
+		if !shard.Whole() {
+			a.warn("--shard has no effect with --test-source-connection")
 		}
 		return a.testConnection(ctx, r, flags.reportTo)
 	}
@@ -106,6 +113,7 @@ func (a *app) ingest(ctx context.Context, flags *ingestFlags) error {
 	if flags.preview {
 		options.Preview = flags.previewSize
 	}
+	ingest.AsShard(shard, r, &options)
 	report, sayRecorded, err := a.runOrRecord(ctx, r, options, &flags.record)
 	if status.clear(); err != nil {
 		return err
@@ -189,6 +197,9 @@ func (a *app) sayReport(report *ingest.Report) {
 }
 
 func (a *app) saySummary(r *recipe.Recipe, report *ingest.Report, dryRun bool) {
+	if !report.Shard.Whole() && report.TopicsScanned > 0 {
+		a.say("shard %s, of a cluster with %s", report.Shard, text.Plural(report.TopicsScanned, "topic"))
+	}
 	if len(report.Resolved) > 0 {
 		facts := text.Plural(len(report.Resolved), "topic")
 		if len(report.Filtered) > 0 {

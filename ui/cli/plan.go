@@ -17,25 +17,29 @@ import (
 
 func (a *app) planCommand() *cobra.Command {
 	var asJSON bool
+	var shard shardFlag
 	command := &cobra.Command{
 		Use:   "plan -c RECIPE",
 		Short: "Show what a run would change in the catalogue",
 		Long: "Show what a run of the recipe would create, change, keep and remove, and write nothing.\n\n" +
 			"+ is added, - withdrawn and ~ changed; = is what people added, which stays.",
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.plan(command.Context(), asJSON) },
+		RunE: func(command *cobra.Command, _ []string) error { return a.plan(command.Context(), shard, asJSON) },
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	shard.register(command.Flags())
 	return command
 }
 
-func (a *app) plan(ctx context.Context, asJSON bool) error {
+func (a *app) plan(ctx context.Context, shard shardFlag, asJSON bool) error {
 	r, err := a.runRecipe(ctx)
 	if err != nil {
 		return err
 	}
 	status := a.statusLine()
-	plan, report := ingest.PlanRun(ctx, r, a.runOptions(status, true))
+	options := a.runOptions(status, true)
+	ingest.AsShard(shard.Shard, r, &options)
+	plan, report := ingest.PlanRun(ctx, r, options)
 	status.clear()
 	if asJSON {
 		err = printJSON(a.Stdout, planDocument(plan, report))
