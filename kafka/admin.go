@@ -29,8 +29,11 @@ func (c *Client) Topics(ctx context.Context, names ...string) ([]model.Topic, er
 	if err != nil {
 		return nil, c.explain(err)
 	}
-	if len(response.Topics) < len(names) {
+	if c.answered.Store(true); len(response.Topics) < len(names) {
 		return nil, errNoAnswer
+	}
+	if len(names) == 0 {
+		defer c.forgetUnlisted(response.Topics)
 	}
 	topics := make([]model.Topic, 0, len(response.Topics))
 	for _, t := range response.Topics {
@@ -168,4 +171,20 @@ func inOrder[T any](topics []model.Topic, answers map[string]model.Detail[T], fa
 		details[i] = answer
 	}
 	return details
+}
+
+// forgetUnlisted keeps a client that runs for months from remembering every topic that there ever was.
+func (c *Client) forgetUnlisted(topics []kmsg.MetadataResponseTopic) {
+	listed := make(map[any]bool, len(topics))
+	for i := range topics {
+		if name := topics[i].Topic; name != nil {
+			listed[*name] = true
+		}
+	}
+	c.leaders.Range(func(name, _ any) bool {
+		if !listed[name] {
+			c.leaders.Delete(name)
+		}
+		return true
+	})
 }

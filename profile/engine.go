@@ -100,6 +100,12 @@ func (e *Engine) Topics(ctx context.Context) ([]model.Topic, error) {
 		names[i] = topics[i].Name
 	}
 	e.names.Store(&names)
+	e.probed.Range(func(name, _ any) bool {
+		if _, listed := slices.BinarySearch(names, name.(string)); !listed {
+			e.probed.Delete(name) // a new topic of that name may hold something else
+		}
+		return true
+	})
 	return topics, nil
 }
 

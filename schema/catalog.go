@@ -18,6 +18,8 @@ const (
 	keepMissing = time.Minute
 
 	maxReferenceDepth = 100
+	// newestVersion in a reference stands for whichever version is the newest.
+	newestVersion = -1
 )
 
 // ErrNoRegistry is the failure of any look-up when no registry was given.
@@ -67,6 +69,26 @@ func (c *Catalog) Refresh() {
 	c.index.clear()
 	c.latest.clear()
 	c.placements.clear()
+	c.pinned.clear() // a subject that was deleted for good starts again at version 1
+	c.compiled.forgetUntil(c.now().Add(always / 2))
+}
+
+// Follow gives what finds the subjects that change, or nil without a registry.
+func (c *Catalog) Follow() *registry.Follower {
+	if c.registry == nil {
+		return nil
+	}
+	return c.registry.Follow()
+}
+
+// Follows names the other subjects whose next version could change a schema that
+// was just fetched: those that it refers to by no fixed version, or by a missing one.
+func (c *Catalog) Follows(s *model.Schema) []string {
+	scope, _ := model.SplitSubject(s.Subject)
+	if w := c.compiled.peek(schemaID{context: scope, number: int64(s.ID)}); w != nil {
+		return w.follows
+	}
+	return nil
 }
 
 // lifetime is how long an outcome holds. A fault that may pass is not remembered.
@@ -111,6 +133,9 @@ func (c *Catalog) Version(ctx context.Context, subject string, version int) (*Wr
 func (c *Catalog) version(ctx context.Context, subject string, version int) (*registry.Entry, error) {
 	return c.pinned.get(ctx, registry.Placement{Subject: subject, Version: version}, c.now, func() (*registry.Entry, time.Duration, error) {
 		entry, err := c.registry.Version(ctx, subject, version)
+		if version == newestVersion {
+			return entry, lifetime(err, keepLatest), err
+		}
 		return entry, lifetime(err, always), err
 	})
 }
@@ -118,7 +143,8 @@ func (c *Catalog) version(ctx context.Context, subject string, version int) (*re
 func (c *Catalog) place(ctx context.Context, subject string, entry *registry.Entry) (*Writer, error) {
 	scope, _ := model.SplitSubject(subject)
 	w, err := c.writer(ctx, schemaID{context: scope, number: int64(entry.ID)}, entry)
-	if errors.Is(err, registry.ErrNotFound) { // a miss from before it was registered
+	// A miss is from before it was registered, and another text from before the registry was started afresh.
+	if errors.Is(err, registry.ErrNotFound) || w != nil && w.Schema.Text != entry.Text {
 		c.compiled.forget(schemaID{context: scope, number: int64(entry.ID)})
 		w, err = c.writer(ctx, schemaID{context: scope, number: int64(entry.ID)}, entry)
 	}
@@ -153,9 +179,9 @@ func (c *Catalog) writer(ctx context.Context, id schemaID, entry *registry.Entry
 			return nil, 0, err
 		}
 		w, err = compile(source)
-		w.Schema.ID = entry.ID
+		w.Schema.ID, w.follows = entry.ID, refs.follows
 		w.Schema.Warnings = slices.Concat(w.Schema.Warnings, refs.warnings)
-		if len(refs.warnings) > 0 {
+		if len(refs.warnings)+len(refs.follows) > 0 {
 			return w, keepMissing, err
 		}
 		return w, always, err
@@ -167,6 +193,7 @@ type references struct {
 	catalog  *Catalog
 	sources  map[registry.Placement]*model.SchemaSource
 	warnings []string
+	follows  []string
 }
 
 // resolve leaves out, with a warning, a reference that is missing or leads back along path.
@@ -184,6 +211,9 @@ func (r *references) resolve(ctx context.Context, scope string, entry *registry.
 		}
 		if r.sources[at] == nil {
 			referred, err := r.catalog.version(ctx, at.Subject, at.Version)
+			if at.Version == newestVersion || errors.Is(err, registry.ErrNotFound) {
+				r.follows = append(r.follows, at.Subject)
+			}
 			if errors.Is(err, registry.ErrNotFound) {
 				r.warnings = append(r.warnings, fmt.Sprintf("reference %s (%s, version %d) is not in the registry", ref.Name, at.Subject, at.Version))
 				continue

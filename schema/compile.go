@@ -37,6 +37,8 @@ type Writer struct {
 	messages *sync.Map
 	// picked is set once a message has been named.
 	picked bool
+	// follows are the subjects whose next version could change it.
+	follows []string
 }
 
 // compile makes the writer of a source. On failure it still returns one, with

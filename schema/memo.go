@@ -2,6 +2,7 @@ package schema
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 )
@@ -52,18 +53,20 @@ func (a *answer[V]) fill(ctx context.Context, now func() time.Time, load func() 
 	}
 }
 
+func (a *answer[V]) settled() bool {
+	select {
+	case <-a.done:
+		return true
+	default:
+		return false
+	}
+}
+
 func (m *memo[K, V]) claim(key K, now time.Time) (a *answer[V], mine bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if a = m.answers[key]; a != nil {
-		select {
-		case <-a.done:
-			if now.Before(a.expires) {
-				return a, false
-			}
-		default:
-			return a, false
-		}
+	if a = m.answers[key]; a != nil && (!a.settled() || now.Before(a.expires)) {
+		return a, false
 	}
 	if m.answers == nil || len(m.answers) >= maxRemembered {
 		m.answers = map[K]*answer[V]{}
@@ -80,6 +83,23 @@ func (m *memo[K, V]) forget(key K) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.answers, key)
+}
+
+// peek returns an answer that has come, even if it no longer holds.
+func (m *memo[K, V]) peek(key K) (value V) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if a := m.answers[key]; a != nil && a.settled() {
+		return a.value
+	}
+	return value
+}
+
+// forgetUntil forgets the answers that would expire before then.
+func (m *memo[K, V]) forgetUntil(then time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.DeleteFunc(m.answers, func(_ K, a *answer[V]) bool { return a.settled() && a.expires.Before(then) })
 }
 
 func (m *memo[K, V]) clear() {

@@ -117,7 +117,7 @@ func (p *pipeline) reconcile(ctx context.Context, entries []Entry) ([][]aspect.P
 			result := reconcile.Dataset(stored[e.URN], sending[i], reconcile.Options{
 				Override: overrides, Incomplete: e.partial, Dismissed: e.dismissed, Told: e.told,
 			})
-			sending[i], e.Action, e.Changes = result.Proposals, result.Action, result.Changes
+			sending[i], e.Action, e.Changes = p.turn.lacking(stored[e.URN], result), result.Action, result.Changes
 		}
 	}
 	return sending, nil

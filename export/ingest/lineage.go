@@ -162,6 +162,8 @@ func (u *run) deliverLineage(ctx context.Context, entities []lineageEntity, aspe
 				for j := 0; entity.partial && j < len(result.Proposals); j++ {
 					result.Proposals[j].Change = aspect.Create // so that it replaces nothing
 				}
+			} else {
+				result.Proposals = u.turn.lacking(stored[urns[i]], result)
 			}
 			if u.plan != nil {
 				u.plan.Entries = append(u.plan.Entries, Entry{Topic: entity.name, URN: urns[i], Action: result.Action, Changes: result.Changes})

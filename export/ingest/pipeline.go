@@ -49,6 +49,9 @@ type pipeline struct {
 	streamTopics map[string]streamcatalog.Topic
 	streamUnread bool
 
+	// turn is nil unless the run is one of a watch.
+	turn *turn
+
 	closers []func()
 }
 
@@ -61,7 +64,7 @@ func newPipeline(r *recipe.Recipe, report *Report, options Options) (*pipeline, 
 	report.warn(chain.Warnings...)
 	settings := &r.Source.Profiling
 	p := &pipeline{
-		recipe: r, report: report, chain: chain, now: options.Now, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+		recipe: r, report: report, chain: chain, turn: options.turn, now: options.Now, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		profiling: settings.Enabled && settings.OperationConfig.Due(report.Start),
 		// A run's output follows from its recipe, and not from what was typed on the machine that it runs on.
 		descriptions: NewDescriptions(&r.Source, history.Log{}).on(options.tape),
@@ -109,6 +112,18 @@ func (p *pipeline) workers() int {
 		return p.recipe.Source.Profiling.MaxWorkers
 	}
 	return lookupWorkers
+}
+
+// describe fills in the details that the run needs.
+func (p *pipeline) describe(ctx context.Context, topics []model.Topic) {
+	details := profile.Configs
+	if p.readsRecords() {
+		details |= profile.Spans
+	}
+	if p.recipe.Source.Runtime.Enabled {
+		details |= profile.Spans | profile.Sizes
+	}
+	p.engine.Describe(ctx, topics, details)
 }
 
 // item is a topic to export, or a subject under a topic's name.

@@ -26,6 +26,9 @@ type reporters struct {
 
 func newReporters(r *recipe.Recipe, report *Report, options Options) *reporters {
 	var list []recipe.Reporter
+	if options.turn.isUpdate() {
+		return &reporters{recipe: r, report: report, options: options}
+	}
 	if !options.DryRun {
 		list = slices.Clone(r.Reporting)
 	}

@@ -59,6 +59,8 @@ type Options struct {
 	output recipe.Sink
 	// shard is set by [AsShard], and in a replay.
 	shard state.Shard
+	// turn is set in a run of a [Watcher].
+	turn *turn
 }
 
 // Progress is how far a run has come.
@@ -114,7 +116,7 @@ func execute(ctx context.Context, r *recipe.Recipe, options Options, plan *Plan)
 	defer p.close()
 
 	u := &run{pipeline: p, options: options, plan: plan, keys: aspect.Keys{}}
-	if err = u.openTargets(ctx); err == nil {
+	if err = u.openTargets(ctx); err == nil && u.turn == nil {
 		err = reporters.start(ctx)
 	}
 	if err == nil {
@@ -134,6 +136,7 @@ func execute(ctx context.Context, r *recipe.Recipe, options Options, plan *Plan)
 	remembering.Go(func() { u.record(ctx) })
 	u.finish(ctx)
 	remembering.Wait()
+	u.turn.end(ctx, reporters, err)
 	return report
 }
 
@@ -143,23 +146,44 @@ func (u *run) openTargets(ctx context.Context) (err error) {
 		return err
 	}
 	if !u.options.DryRun {
-		if u.out, err = sink.Open(ctx, u.output(), u.options.Stdout); err != nil {
+		if u.out, err = u.openSink(ctx); err != nil {
 			return err
 		}
 		u.log.Debug("opened the sink", "type", u.output().Type, "reconciling", u.live != nil)
 	}
+	if u.turn.isUpdate() {
+		return nil
+	}
 	return u.loadState(ctx)
+}
+
+func (u *run) openSink(ctx context.Context) (sink.Sink, error) {
+	if u.turn != nil {
+		return u.turn.openSink(ctx, u)
+	}
+	return sink.Open(ctx, u.output(), u.options.Stdout)
 }
 
 func (u *run) openSource(ctx context.Context) error {
 	if err := u.prepare(ctx); err != nil {
 		return err
 	}
+	if u.turn != nil {
+		return u.turn.openSource(ctx, u)
+	}
+	connection, err := u.dial(ctx)
+	if err == nil {
+		u.closers = append(u.closers, connection.Close)
+	}
+	return err
+}
+
+// dial connects, and gives the run an engine.
+func (u *run) dial(ctx context.Context) (*profile.Connection, error) {
 	connection, err := profile.Dial(ctx, u.recipe.Source.Connection)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	u.closers = append(u.closers, connection.Close)
 	u.report.warn(connection.Warnings...)
 	u.log.Debug("connected", "bootstrap", u.recipe.Source.Connection.Bootstrap, "security", connection.Security)
 	// The address may be meant for the plug-in alone.
@@ -173,7 +197,7 @@ func (u *run) openSource(ctx context.Context) error {
 		options.History = u.options.History.Of(connection.Client.ID())
 	}
 	u.engine = connection.Engine(options)
-	return nil
+	return connection, nil
 }
 
 func (u *run) export(ctx context.Context) error {
@@ -182,6 +206,9 @@ func (u *run) export(ctx context.Context) error {
 		return err
 	}
 	items := chosen.items
+	if u.turn != nil {
+		items = u.turn.narrow(ctx, u.pipeline, items)
+	}
 	if u.options.Preview > 0 {
 		const leastAspects = 5 // of any dataset
 		items = items[:min(len(items), (u.options.Preview+leastAspects-1)/leastAspects)]
@@ -208,7 +235,7 @@ func (u *run) export(ctx context.Context) error {
 	if err == nil && len(batch) > 0 {
 		err = u.deliver(ctx, batch)
 	}
-	if err == nil {
+	if err == nil && !u.turn.isUpdate() {
 		err = u.exportLineage(ctx)
 	}
 	if err == nil {
@@ -228,6 +255,7 @@ func (u *run) deliver(ctx context.Context, entries []Entry) error {
 			e.Changes = reconcile.Dataset(nil, e.Proposals, reconcile.Options{}).Changes
 		}
 		u.note(e)
+		u.turn.learn(e)
 		maps.Copy(u.keys, e.keys)
 		err = u.write(ctx, sending[i])
 	}
@@ -275,7 +303,7 @@ func (u *run) finish(ctx context.Context) {
 		u.logFailures(ctx, outcome.Failures)
 	}
 	delivered := outcome.Err == nil && len(outcome.Failures) == 0 && (complete || u.recipe.Sink.File == nil)
-	if u.decided && delivered && !recording.Replaying(ctx) {
+	if u.decided && delivered && !u.keepsState() && !recording.Replaying(ctx) {
 		u.report.Failures.AddError(u.store.Save(ctx, u.next, u.report.RunID, u.options.Now()), "")
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"topiclens/export/aspect"
 	"topiclens/model"
-	"topiclens/profile"
 )
 
 // selection is what a run is to export.
@@ -46,14 +45,9 @@ func (p *pipeline) choose(ctx context.Context) (chosen selection, err error) {
 		p.report.warn(fmt.Sprintf("none of the %d topics matches; check topic_patterns, and that the user may describe topics", p.report.TopicsScanned))
 	}
 	topics = slices.DeleteFunc(topics, func(topic model.Topic) bool { return !p.owns(topic.Name, &chosen) })
-	details := profile.Configs
-	if p.readsRecords() {
-		details |= profile.Spans
+	if !p.turn.isUpdate() { // which describes only the few that it takes
+		p.describe(ctx, topics)
 	}
-	if p.recipe.Source.Runtime.Enabled {
-		details |= profile.Spans | profile.Sizes
-	}
-	p.engine.Describe(ctx, topics, details)
 	for _, topic := range topics {
 		chosen.items = append(chosen.items, item{Topic: topic})
 	}

@@ -109,7 +109,7 @@ func (a *app) root() *cobra.Command {
 	a.target.register(root.PersistentFlags())
 	root.AddCommand(a.topicsCommand(), a.profileCommand(), a.recordsCommand(), a.subjectsCommand(), a.groupsCommand(), a.clustersCommand())
 	root.AddCommand(a.describeCommand(), a.historyCommand())
-	root.AddCommand(a.lineageCommand(), a.ingestCommand(), a.planCommand(), a.actionsCommand())
+	root.AddCommand(a.lineageCommand(), a.ingestCommand(), a.planCommand(), a.watchCommand(), a.actionsCommand())
 	root.AddCommand(a.recordingCommand(), a.checkCommand())
 	allowLeadingLogFlags(root.Flags())
 	return root
