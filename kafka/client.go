@@ -44,6 +44,8 @@ type Client struct {
 	// leaders maps a topic's name to its []model.Partition as last described.
 	leaders sync.Map
 	id      atomic.Pointer[string]
+	// answered is set once the cluster has shown that the protocol is the right one.
+	answered atomic.Bool
 }
 
 // New makes a client. It connects when first used.
@@ -67,6 +69,8 @@ func New(config Config) (*Client, error) {
 		kgo.DialTimeout(5 * time.Second),
 		kgo.RequestTimeoutOverhead(min(cmp.Or(config.Timeout, defaultTimeout), 15*time.Minute) + time.Second),
 		kgo.RequestRetries(3),
+		// A broker that restarts hangs up on new connections, just as one that speaks another protocol does.
+		kgo.AlwaysRetryEOF(),
 		kgo.RetryTimeout(2 * time.Second),
 		kgo.RetryBackoffFn(backoff),
 		kgo.MetadataMinAge(250 * time.Millisecond),
@@ -105,6 +109,9 @@ func (c *Client) Ping(ctx context.Context) error {
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{}
 	response, err := request.RequestWith(ctx, c.kgo)
+	if err == nil {
+		c.answered.Store(true)
+	}
 	if err == nil && response.ClusterID != nil && *response.ClusterID != "" {
 		c.id.Store(response.ClusterID)
 	}

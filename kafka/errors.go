@@ -109,6 +109,9 @@ func credentialsOf(mechanism sasl.Mechanism) string {
 	}
 }
 
+// checkBrokers is the remedy once the settings have proved right.
+const checkBrokers = "check the brokers and the network"
+
 func (c *Client) connectionCause(err error) (cause, remedy string) {
 	var (
 		dns    *net.DNSError
@@ -129,6 +132,8 @@ func (c *Client) connectionCause(err error) (cause, remedy string) {
 		return "it refused the TLS handshake (" + op.Err.Error() + ")", "check the client certificate in ssl.certificate.location or ssl.keystore.location"
 	case errors.As(err, &op) && op.Op == "dial" && op.Addr != nil:
 		return innermost(op).Error(), c.checkAddress(func(_, port string) bool { return strings.HasSuffix(op.Addr.String(), ":"+port) })
+	case isTimeout(err) && c.answered.Load():
+		return "no answer in time", checkBrokers
 	case isTimeout(err):
 		return "no answer in time", "check the address, the network and security.protocol"
 	case isHangUp(err), op != nil:
@@ -145,6 +150,8 @@ func (c *Client) connectionCause(err error) (cause, remedy string) {
 func (c *Client) hangUpRemedy(err error) string {
 	config, _ := c.kgo.OptValue(kgo.DialTLSConfig).(*tls.Config)
 	switch text := err.Error(); {
+	case c.answered.Load():
+		return checkBrokers
 	case strings.Contains(text, "after a dial") && config != nil:
 		return "the listener may not use TLS, so check security.protocol and the port"
 	case strings.Contains(text, "is TLS missing") && config == nil:
