@@ -66,7 +66,9 @@ type Encoding struct {
 	Schemas []*Schema
 	// Err is why a registered schema may be missing: the registry failed, or the
 	// schema does not parse. Whatever was inferred instead must not replace it.
-	Err      error
+	Err error
+	// Unread is the failure that kept back records which could have shown more fields.
+	Unread   error
 	Warnings []string
 }
 

@@ -45,6 +45,8 @@ type gathering struct {
 	window  model.Window
 	result  sample.Result
 	failure error
+	// lost is the first failure that cost a read some or all of the partitions.
+	lost error
 }
 
 // lane is a collector and, once it has a worker, its queue. Chunks go to the
@@ -74,7 +76,10 @@ func (g *gathering) read(ctx context.Context, window model.Window) error {
 	g.decide(ctx)
 	g.update(func() {
 		result.Gaps = result.Gaps || g.result.Gaps
-		g.result = result
+		g.result, g.lost = result, cmp.Or(g.lost, result.Err)
+		for _, span := range result.Spans {
+			g.lost = cmp.Or(g.lost, span.Err)
+		}
 	})
 	return result.Err
 }
@@ -201,7 +206,7 @@ func (g *gathering) unprofiled(ctx context.Context) *model.Dataset {
 // dataset merges the lanes into a profile of everything measured so far.
 func (g *gathering) dataset(ctx context.Context) *model.Dataset {
 	g.mu.Lock()
-	lanes, result, window := slices.Clone(g.lanes), g.result, g.window
+	lanes, result, window, lost := slices.Clone(g.lanes), g.result, g.window, g.lost
 	d := &model.Dataset{Topic: g.topic, Gaps: result.Gaps}
 	g.mu.Unlock()
 
@@ -227,6 +232,7 @@ func (g *gathering) dataset(ctx context.Context) *model.Dataset {
 	if g.lens.engine.options.Probe != nil {
 		inferInto(&d.Value, model.ValueSide, d.Profile)
 		inferInto(&d.Key, model.KeySide, d.Profile)
+		g.lens.noteUnread(d, lost)
 	}
 
 	s := &d.Profile.Sample

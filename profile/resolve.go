@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -55,6 +56,20 @@ func (l *Lens) Resolve(ctx context.Context) (*model.Dataset, error) {
 func (l *Lens) settledSide(side model.Side) bool {
 	n := l.named[side]
 	return len(n.writers) > 0 && n.err == nil && n.method != model.ByTopicRecordName && !n.writers[0].Ambiguous()
+}
+
+// noteUnread marks the sides whose fields depend on records that a failure kept
+// back. A denial is no such failure: the next read would find no more.
+func (l *Lens) noteUnread(d *model.Dataset, lost error) {
+	if _, denied := errors.AsType[*model.DeniedError](lost); denied {
+		return
+	}
+	if !l.settledSide(model.ValueSide) {
+		d.Value.Unread = lost
+	}
+	if keyless := d.Profile.Sample.Read > 0 && len(d.Key.Schemas) == 0; !keyless && !l.settledSide(model.KeySide) {
+		d.Key.Unread = lost
+	}
 }
 
 // lasts reports whether a result may be reused: it was inferred, and holds no

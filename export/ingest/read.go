@@ -39,9 +39,15 @@ func (p *pipeline) read(ctx context.Context, topic model.Topic) *model.Dataset {
 	if p.report.noteRead(err, topic.Name); err != nil && d.Profile != nil && d.Profile.Sample.Read == 0 {
 		d.Profile = nil // it would only repeat the error
 	}
-	if err != nil && !d.Value.Registered() {
-		// What the records would have shown is missing, so what there is must not replace it.
+	if err == nil {
+		p.report.noteRead(cmp.Or(d.Value.Unread, d.Key.Unread), topic.Name)
+	}
+	// What the records would have shown is missing, so what there is must not replace it.
+	if err != nil && !d.Value.Registered() || d.Value.Unread != nil {
 		d.Value.Err = cmp.Or(d.Value.Err, errUnread)
+	}
+	if d.Key.Unread != nil {
+		d.Key.Err = cmp.Or(d.Key.Err, errUnread)
 	}
 	return d
 }
@@ -85,7 +91,7 @@ func (p *pipeline) noteSchemas(d *model.Dataset) {
 		case side == model.ValueSide || d.Value.Err == nil:
 			report.noteRegistryFailure(enc.Err, name)
 		}
-		if enc.Err != nil && enc.Method == model.ByInference {
+		if enc.Err != nil && !errors.Is(enc.Err, errUnread) && enc.Method == model.ByInference {
 			report.Warnings.Add("fields were inferred in place of a registered schema; they do not replace one in the catalogue", name)
 		}
 	}

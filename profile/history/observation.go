@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"hash/fnv"
 	"io"
 	"slices"
@@ -67,7 +68,7 @@ func (o *Observation) Add(at time.Time, d *model.Dataset) {
 		return
 	}
 	s := sight(at, &d.Topic)
-	if d.Value.Method != "" && d.Value.Err == nil && d.Key.Err == nil {
+	if d.Value.Method != "" && cmp.Or(d.Value.Err, d.Key.Err, d.Value.Unread, d.Key.Unread) == nil {
 		s.subjects = map[string]subjectState{}
 		for _, schema := range slices.Concat(d.Value.Schemas, d.Key.Schemas) {
 			if schema.Subject != "" && schema.Version > s.subjects[schema.Subject].Version && !schema.Deleted {
