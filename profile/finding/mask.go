@@ -46,7 +46,7 @@ func (p Policy) Masker(topic string, profile *model.Profile) *Masker {
 // View decodes a record and masks it.
 func (m *Masker) View(r *model.Opened) *model.View {
 	view := r.Build()
-	w := masking{Masker: m}
+	w := masking{Masker: m, members: map[*model.Field]map[string]*model.Field{}}
 	w.side(view.Value, model.ValueRoot, r.ValuePayload.Schema, view.Err)
 	w.side(view.Key, model.KeyRoot, r.KeyPayload.Schema, view.KeyErr)
 	w.side(view.Headers, model.HeaderRoot, nil, nil)
@@ -59,6 +59,8 @@ type masking struct {
 	masked bool
 	// ancestors are the declared fields above the node, where a recursive one finds its children.
 	ancestors []*model.Field
+	// members has the children of the fields met so far by name, since a search for each would be quadratic in a wide record.
+	members map[*model.Field]map[string]*model.Field
 }
 
 // spot is where a node stands.
@@ -122,9 +124,13 @@ func (w *masking) descend(at spot, path model.Path, name string) spot {
 		parent = w.ancestors[i]
 	}
 	w.ancestors = append(w.ancestors, parent)
-	children := parent.Members()
-	if i := slices.IndexFunc(children, func(f *model.Field) bool { return f.Name == name }); i >= 0 {
-		at.field = children[i]
+	if w.members[parent] == nil {
+		w.members[parent] = make(map[string]*model.Field, len(parent.Children))
+		for _, child := range slices.Backward(parent.Members()) {
+			w.members[parent][child.Name] = child
+		}
+	}
+	if at.field = w.members[parent][name]; at.field != nil {
 		at.tagged = at.tagged || personalTag(at.field, w.policy.TagsField) != ""
 	}
 	return at
