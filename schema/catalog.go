@@ -132,10 +132,11 @@ func (c *Catalog) Version(ctx context.Context, subject string, version int) (*Wr
 
 func (c *Catalog) version(ctx context.Context, subject string, version int) (*registry.Entry, error) {
 	return c.pinned.get(ctx, registry.Placement{Subject: subject, Version: version}, c.now, func() (*registry.Entry, time.Duration, error) {
-		entry, err := c.registry.Version(ctx, subject, version)
 		if version == newestVersion {
+			entry, err := c.registry.Latest(ctx, subject)
 			return entry, lifetime(err, keepLatest), err
 		}
+		entry, err := c.registry.Version(ctx, subject, version)
 		return entry, lifetime(err, always), err
 	})
 }

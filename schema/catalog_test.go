@@ -187,3 +187,15 @@ func TestACallerThatLeavesDoesNotFailThoseWhoWait(t *testing.T) {
 		})
 	}
 }
+
+func TestAnIDThatNamesAnotherSchemaIsCompiledAgain(t *testing.T) {
+	s := newSite(t)
+	for _, text := range []string{`"long"`, `"string"`} {
+		s.Reset()
+		s.SeedSchema("pay-value", 1, 1, sr.Schema{Schema: text})
+		s.catalog.Refresh()
+		if w, err := s.catalog.Latest(t.Context(), "pay-value"); err != nil || w.Schema.Text != text {
+			t.Errorf("got %+v, %v; want %s", w, err, text)
+		}
+	}
+}
