@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"topiclens/export/aspect"
@@ -51,7 +52,9 @@ type Report struct {
 	Failures, Warnings, Infos model.Notices
 	Sink                      sink.Outcome
 
-	mu sync.Mutex
+	// readFailed is set if one of the Failures is the cluster's.
+	readFailed atomic.Bool
+	mu         sync.Mutex
 }
 
 func newReport(r *recipe.Recipe, options Options) *Report {
@@ -103,8 +106,9 @@ func (r *Report) noteRead(err error, topic string) {
 		r.Warnings.AddError(err, topic)
 	} else if errors.Is(err, kafka.ErrNoTopic) {
 		r.Warnings.Add("deleted during the run", topic)
-	} else {
+	} else if err != nil {
 		r.Failures.AddError(err, topic)
+		r.readFailed.Store(true)
 	}
 }
 

@@ -107,10 +107,8 @@ func (f *changeFeed) state() (how string, trouble error) {
 	switch {
 	case f.unread == nil:
 		return "reading " + f.topic, nil
-	case f.listErr != nil && f.idsErr != nil:
-		return "polling the registry", f.idsErr
 	case f.listErr != nil:
-		return "polling the registry for new ids alone, since it did not list its schemas", nil
+		return "polling the registry for new ids alone, since it did not list its schemas", f.idsErr
 	case f.topic == "":
 		return "polling the registry", nil
 	default:

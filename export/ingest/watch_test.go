@@ -263,6 +263,13 @@ func TestAWatchSendsAgainWhatWasNotTaken(t *testing.T) {
 	w.server.Intercept(nil)
 	same(t, x.poll(1), "pay datasetProperties, pay schemaMetadata")
 	same(t, x.watcher.Health(), nil)
+
+	mend := w.Refuse(kmsg.DescribeConfigs, kerr.InvalidRequest, "pay")
+	w.annotate("pay", `"doc":"Newest."`)
+	x.poll(1)
+	mend()
+	x.poll(1)
+	contains(t, w.stored("pay", "datasetProperties"), "Newest.")
 }
 
 func TestAWatchOutlivesAnOutage(t *testing.T) {

@@ -24,7 +24,7 @@ func (t *turn) isUpdate() bool { return t != nil && t.subjects != nil }
 // mayPass reports whether a service failed, so that the same run could do better.
 func (t *turn) mayPass() bool {
 	r := t.report
-	return t.err != nil || r.RegistryFailures > 0 || r.Sink.Err != nil || len(r.Sink.Failures) > 0
+	return t.err != nil || r.readFailed.Load() || r.RegistryFailures > 0 || r.Sink.Err != nil || len(r.Sink.Failures) > 0
 }
 
 // openSource gives the run the watch's engine, and first connects if there is none.
