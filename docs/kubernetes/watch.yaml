@@ -32,7 +32,10 @@ spec:
             - secretRef: {name: topiclens}
           ports:
             - {name: metrics, containerPort: 8000}
-          # No liveness probe: /healthz also fails while Kafka or DataHub is down, which no restart mends.
+          # /healthz also fails while Kafka or DataHub is down, which no restart mends.
+          livenessProbe:
+            httpGet: {path: /metrics, port: metrics}
+            timeoutSeconds: 5
           readinessProbe:
             httpGet: {path: /healthz, port: metrics}
           resources:

@@ -119,18 +119,16 @@ func (s *Store) merge(parts []part) (urns []string) {
 	return sortedSet(urns)
 }
 
-// saveShard enters its count in the roster first, so that no checkpoint is ever out of reach.
-// Shards of one count that do so at once write the same.
+// saveShard writes the roster first, so that no checkpoint is ever out of reach, and each time, since
+// DataHub's clean-up purges a hidden job that stays unchanged. Shards of one count all write the same.
 func (s *Store) saveShard(ctx context.Context, urns []string, by stamp) error {
-	if !slices.Contains(s.roster.Counts, s.shard.Count) {
-		roster, err := s.readRoster(ctx) // it may have grown during the run
-		if err != nil && !s.config.IgnoreOldState {
-			return err
-		}
-		roster.Counts = s.withOwn(roster.Counts)
-		if err := s.writeRoster(ctx, roster, by); err != nil {
-			return err
-		}
+	roster, err := s.readRoster(ctx) // it may have grown during the run
+	if err != nil && !s.config.IgnoreOldState {
+		return err
+	}
+	roster.Counts = s.withOwn(roster.Counts)
+	if err := s.writeRoster(ctx, roster, by); err != nil {
+		return err
 	}
 	own := sharding{Version: shardsVersion, Replaces: s.replaces, Unsettled: s.unsettled}
 	return s.write(ctx, s.shard.Suffix(), payload{URNs: urns, Sharding: own}, by)

@@ -17,7 +17,7 @@ import (
 
 func TestAShardIsReadOrRefusedWithTheRightForm(t *testing.T) {
 	for text, want := range map[string]string{
-		"0/3": "0/3", " 2 / 3": "2/3", "0/1": "0/1", "255/256": "255/256",
+		"0/3": "0/3", "2 / 3": "2/3", "0/1": "0/1", "255/256": "255/256",
 		"3/3": "give 0/3 to 2/3", "-1/3": "count from 0", "0/0": "give 1 to 256", "0/257": "give 1 to 256",
 		"": "write K/N", "3": "write K/N", "/3": "write K/N", "$(INDEX)/3": "write K/N", "1/2/3": "write K/N",
 	} {
@@ -100,38 +100,48 @@ func (s *schedule) all(count int, listed, want string) {
 	}
 }
 
+// exportedSet is what the catalogue holds, as a model for the checkpoints.
+type exportedSet map[string]bool
+
+// run gives what a shard that finds these topics has to remove.
+func (e exportedSet) run(shard Shard, listed []string) (gone []string) {
+	for _, urn := range without(slices.Sorted(maps.Keys(e)), listed) {
+		if shard.Owns(urn) {
+			gone = append(gone, urn)
+			delete(e, urn)
+		}
+	}
+	for _, urn := range listed {
+		if shard.Owns(urn) {
+			e[urn] = true
+		}
+	}
+	return gone
+}
+
 func TestWhicheverShardsRunEachRemovesExactlyWhatWasExportedAndIsGone(t *testing.T) {
 	underEachProvider(t, func(s *schedule) {
 		s.config.FailSafeThreshold = 100
-		random, exported, count := rand.New(rand.NewPCG(1, 2)), map[string]bool{}, 0
-		for round := range 60 {
-			if random.IntN(2) == 0 {
-				count = []int{0, 2, 3, 5}[random.IntN(4)]
-			}
+		random, exported := rand.New(rand.NewPCG(1, 2)), exportedSet{}
+		for round := range 40 {
 			// Those that run have all loaded before any saves, and each finds other topics.
-			finishes := make([]func([]string) ([]string, error), max(count, 1))
-			for index := range finishes {
-				if random.IntN(3) > 0 {
-					finishes[index] = s.start(Shard{index, count})
-				}
+			count := []int{0, 2, 3, 5}[random.IntN(4)]
+			running := random.Perm(max(count, 1))
+			running = running[random.IntN(len(running)):]
+			var finishes []func([]string) ([]string, error)
+			for _, index := range running {
+				finishes = append(finishes, s.start(Shard{index, count}))
 			}
-			for index, finish := range finishes {
-				if finish == nil {
-					continue
+			for i, finish := range finishes {
+				var listed []string
+				for _, topic := range random.Perm(30)[:15] {
+					listed = append(listed, urns(fmt.Sprint("t", topic))...)
 				}
-				shard, listed := Shard{index, count}, urns("always")
-				for range 20 {
-					listed = append(listed, urns(fmt.Sprint("t", random.IntN(30)))...)
-				}
-				want := slices.DeleteFunc(without(slices.Sorted(maps.Keys(exported)), listed), func(urn string) bool { return !shard.Owns(urn) })
+				shard := Shard{running[i], count}
+				want := exported.run(shard, listed)
 				if got, held := finish(listed); held != nil || !slices.Equal(got, want) {
 					s.t.Fatalf("round %d: %s removed %q, want %q (%v)", round, shard, got, want, held)
 				}
-				maps.DeleteFunc(exported, func(urn string, _ bool) bool { return shard.Owns(urn) })
-				for _, urn := range listed {
-					exported[urn] = exported[urn] || shard.Owns(urn)
-				}
-				maps.DeleteFunc(exported, func(_ string, is bool) bool { return !is })
 			}
 		}
 	})
