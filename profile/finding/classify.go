@@ -59,7 +59,7 @@ func Classify(v *model.Value) model.Traits {
 	case model.KindString:
 		return classifyText(v.Bytes)
 	case model.KindBytes:
-		return classifyText(v.Bytes) & model.PersonalTraits
+		return classifyBinary(v.Bytes) & model.PersonalTraits
 	case model.KindInt, model.KindDecimal:
 		// A card that went through a data frame is written 4111111111111111.0.
 		if v.Int >= leastOf13Digits && v.Scale <= 6 && v.Int%model.Pow10(v.Scale) == 0 {

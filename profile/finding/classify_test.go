@@ -39,6 +39,19 @@ func TestPersonalValuesAreFoundAloneAndInText(t *testing.T) {
 	}
 }
 
+func TestPersonalValuesAreFoundInUndecodedRecords(t *testing.T) {
+	for _, value := range []string{"DE89370400440532013000", "FR1420041010050500013M02606", "4111111111111111", "+14155550100", "198.51.100.7", "ann@mail.example"} {
+		for _, length := range []int{len(value), 2 * len(value)} { // Protobuf, Avro
+			for next := range 256 {
+				v := model.Value{Kind: model.KindBytes, Bytes: append(fmt.Appendf(nil, "\x00\x07EUR%c%s", length, value), byte(next), 1)}
+				if finding.Classify(&v) == 0 {
+					t.Fatalf("nothing found in %q", v.Bytes)
+				}
+			}
+		}
+	}
+}
+
 func TestLookAlikesAreNotPersonal(t *testing.T) {
 	for _, text := range []string{
 		"", "@", "logo@2x.png", "@handle", "user@localhost", "lodash@4.17.21", "up 5%40.5",
