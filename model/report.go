@@ -65,6 +65,8 @@ func (n *Notices) AddError(err error, context string) {
 		n.Add("denied: needs "+denied.Permission+" on the topic; ask the cluster's operators for it", denied.Topic)
 	} else if ok && denied.Group != "" {
 		n.Add("denied: needs "+denied.Permission+" on the group; ask the cluster's operators for it", denied.Group)
+	} else if ok {
+		n.Add(denied.Error()+"; ask the cluster's operators for it", context)
 	} else if err != nil {
 		n.Add(err.Error(), context)
 	}

@@ -23,6 +23,7 @@ type Listing struct {
 	Records []*model.Opened
 	Matches int64
 	// Scanned of the window's Offsets have been read. Done is set when no more of them will be.
+	// Both grow by the matches that arrive later.
 	Scanned, Offsets int64
 	Done             bool
 	Partial          []string
@@ -94,7 +95,12 @@ func (b *browse) attempt(ctx context.Context) error {
 	case err != nil:
 		return err
 	case b.follow:
-		return lens.follow(ctx, b.window, add, func(status sample.Status) {
+		arrived := func(records []model.Record) {
+			n := int64(len(records))
+			b.update(func() { b.state.Scanned, b.state.Offsets = b.state.Scanned+n, b.state.Offsets+n })
+			add(records)
+		}
+		return lens.follow(ctx, b.window, arrived, func(status sample.Status) {
 			b.update(func() { b.state.note(status.Err, b.engine.options.Now(), status.Retry) })
 		})
 	}

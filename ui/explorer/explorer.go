@@ -125,6 +125,9 @@ func split(msg tea.KeyMsg) (keys []tea.KeyMsg) {
 	if msg.Alt { // esc and then a key, typed quickly; no binding uses alt
 		keys, msg.Alt = append(keys, tea.KeyMsg{Type: tea.KeyEsc}), false
 	}
+	if msg.Type == tea.KeyCtrlJ { // what enter becomes when it is typed before the terminal is ours
+		msg.Type = tea.KeyEnter
+	}
 	if msg.Type != tea.KeyRunes || msg.Paste {
 		return append(keys, msg)
 	}

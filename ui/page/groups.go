@@ -169,7 +169,7 @@ func (p *Groups) View() Frame {
 	case !groups.Known:
 		frame.Body = notice(widget.Dim, "listing groups…", p.width)
 	default:
-		frame.Body = notice(widget.Dim, when(p.topic == "", "no groups, or none that this user may describe", "no group has committed an offset on this topic"), p.width)
+		frame.Body = notice(widget.Dim, when(p.topic == "", "no groups, or none that this user may describe", "no group has committed an offset on this topic, or none that this user may describe"), p.width)
 	}
 	if row, ok := p.list.Current(); ok {
 		frame.Body = slices.Concat(frame.Body, []widget.Line{nil}, p.partitions(row))

@@ -145,7 +145,7 @@ func (p *History) View() Frame {
 func (p *History) table() []widget.Line {
 	table := widget.NewTable(p.width-gutter,
 		widget.Column{Title: "OBSERVED (UTC)", Width: 20}, widget.Column{Title: "AGO", Width: 5, Right: true, Drop: 1},
-		widget.Column{Title: "KIND", Width: when(p.width < narrow, 0, 13)}, widget.Column{Title: "WHAT", Width: 52, Max: p.width})
+		widget.Column{Title: "KIND", Width: when(p.width < narrow, 0, 13)}, widget.Column{Title: "WHAT", Width: min(52, p.width-gutter-22), Max: p.width})
 	return p.list.draw(p.width, table, p.isMarked, func(e *model.Event) widget.Line {
 		style, what := widget.Plain, text.Event(e)
 		if e.Name == "" && e.Kind != model.EventSeen && (e.Old != "" || e.Profile != nil) && p.width < narrow {

@@ -105,7 +105,9 @@ func previewFields(c *Cluster, p *model.Profile, width, height int) []widget.Lin
 	var lines []widget.Line
 	for _, f := range fields {
 		shape, _ := text.Shape(f)
-		chart, gist := widget.Text(widget.Accent, text.Spark(shape, 8)), widget.Text(widget.Plain, text.Gist(f, table.Width(2), c.host.Now()))
+		ranged := f.Values != nil && f.Values.Range != nil && !text.IsCategory(f.Values)
+		room := when(ranged, width-table.Width(0)-2, table.Width(2))
+		chart, gist := widget.Text(widget.Accent, text.Spark(shape, 8)), widget.Text(widget.Plain, text.Gist(f, room, c.host.Now()))
 		switch {
 		case f.Personal() != nil:
 			chart, gist = widget.Text(widget.Dim, model.Mask), widget.Text(widget.Warn, text.Alerts(f)[0])
@@ -115,7 +117,7 @@ func previewFields(c *Cluster, p *model.Profile, width, height int) []widget.Lin
 			gist = widget.Text(widget.Dim, f.Type)
 		}
 		name := widget.Text(widget.Plain, f.Path.String())
-		if f.Values != nil && f.Values.Range != nil && gist.Width() > table.Width(2) { // a number is never cut, so the chart gives way
+		if ranged && gist.Width() > table.Width(2) { // a number is never cut, so the chart gives way
 			lines = append(lines, name.Left(table.Width(0)).Plus(widget.Plain, "  ").Then(gist))
 		} else {
 			lines = append(lines, table.Row(name, chart, gist))

@@ -73,9 +73,9 @@ func (p *Profile) start(window model.Window) {
 	})
 }
 
-// finished is the dataset on screen, once its sample is whole.
+// finished is the dataset on screen, once its sample is whole. That of a filter or of some partitions does not stand for the topic.
 func (p *Profile) finished() *model.Dataset {
-	if p.live.Sampling || p.live.Err != nil || p.decided != p.cluster.decided {
+	if p.live.Sampling || p.live.Err != nil || p.decided != p.cluster.decided || p.window.Where != "" || len(p.window.Partitions) > 0 {
 		return nil
 	}
 	return p.live.Dataset
@@ -211,10 +211,10 @@ func (p *Profile) status() widget.Line {
 	case p.window.Until.IsZero():
 		state = widget.Text(widget.Good, fmt.Sprintf("● live %s/s", text.Count(int64(p.live.Rate+0.5))))
 	}
-	if d == nil {
+	if d == nil || p.live.Err != nil && d.Profile.Sample.Read == 0 {
 		return state
 	}
-	facts := text.SampleFacts(d, now)
+	facts := text.SampleFacts(p.grown(d), now)
 	if d.Profile.Sample.Read == 0 {
 		facts = []string{text.WhyEmpty(&d.Topic, p.window)}
 	}
@@ -227,8 +227,19 @@ func (p *Profile) status() widget.Line {
 	return widget.Spread(widget.Join(" · ", state, widget.Text(widget.Plain, strings.Join(facts, " · "))), right, p.width)
 }
 
+// grown counts a sample against the topic as it is now, and not as it was before it was followed.
+func (p *Profile) grown(d *model.Dataset) *model.Dataset {
+	if w := p.window; w.Offset > 0 || len(w.Partitions) > 0 || !w.Since.IsZero() || !w.Until.IsZero() {
+		return d
+	}
+	grown := *d
+	grown.Profile = new(*d.Profile)
+	grown.Profile.Sample.Offsets = max(d.Profile.Sample.Offsets, d.Topic.Offsets())
+	return &grown
+}
+
 func (p *Profile) table() []widget.Line {
-	nameWidth := min(p.tree.nameWidth[when(p.built.flat, 1, 0)], max(16, p.width/4))
+	nameWidth := min(max(10, p.tree.nameWidth[when(p.built.flat, 1, 0)]), max(16, p.width/4))
 	table := widget.NewTable(p.width-gutter,
 		widget.Column{Title: "  FIELD", Width: nameWidth + 2},
 		widget.Column{Title: "TYPE", Width: 9, Drop: 1},

@@ -112,7 +112,7 @@ func (t *fieldTree) add(f *model.FieldProfile, parent *fieldRow) *fieldRow {
 	for above := parent; above != nil && len(r.alerts) > 0; above = above.parent {
 		above.inside = when(f.Personal() != nil || above.inside == "pii", "pii", "!")
 	}
-	t.nameWidth[0] = max(t.nameWidth[0], 10, 2*r.depth+text.Width(text.Fit(r.label, 60)))
+	t.nameWidth[0] = max(t.nameWidth[0], 2*r.depth+text.Width(text.Fit(r.label, 60)))
 	t.nameWidth[1] = max(t.nameWidth[1], t.nameWidth[0], text.Width(text.Fit(r.id, 60)))
 	t.rows = append(t.rows, r)
 	return r

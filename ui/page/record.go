@@ -42,6 +42,7 @@ type nodeRow struct {
 func newRecord(from *Records) *Record {
 	p := &Record{from: from, folded: map[string]bool{}}
 	p.record, _ = from.list.Current()
+	from.pinned = true
 	p.list = newBrowser(from.cluster.host, func(r *nodeRow) string { return r.id }, func(r *nodeRow) string { return r.id + " " + r.value.String() })
 	return p
 }
@@ -107,8 +108,13 @@ func (b *nodeRows) dump(name string, data []byte, masked bool) {
 		readable := strings.Map(func(r rune) rune { return when(r < ' ' || r > '~', '.', r) }, string(mapped(chunk, func(c byte) rune { return rune(c) })))
 		b.text(widget.Textf(widget.Dim, "    %05x  ", at).Then(widget.Textf(widget.Plain, "% x", chunk).Left(3*perLine+1), widget.Text(widget.Accent, readable)))
 	}
-	if len(data) > mostHex {
-		b.text(widget.Textf(widget.Dim, "    and %s more", text.Size(int64(len(data)-mostHex))))
+	b.rest(len(data), 4)
+}
+
+// rest says how much of a value is past what is shown.
+func (b *nodeRows) rest(length, indent int) {
+	if length > mostHex {
+		b.text(widget.Textf(widget.Dim, "%sand %s more; ctrl+s saves the whole record", text.Spaces(indent), text.Size(int64(length-mostHex))))
 	}
 }
 
@@ -126,6 +132,7 @@ func (b *nodeRows) add(n *model.Node, id, name string, depth int) {
 		for _, line := range text.Wrap(long.String(), max(20, b.width-gutter-2*depth-5)) {
 			b.text(widget.Text(widget.Plain, text.Spaces(2*depth+4)+line))
 		}
+		b.rest(len(n.Value.Bytes), 2*depth+4)
 	}
 	for i := 0; i < len(n.Children) && !b.folded[id]; i++ {
 		child := n.Children[i]
@@ -214,4 +221,4 @@ func (p *Record) View() Frame {
 }
 
 // Close implements [Page].
-func (p *Record) Close() {}
+func (p *Record) Close() { p.from.pinned = false }

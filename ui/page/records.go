@@ -39,6 +39,9 @@ type Records struct {
 	problem error
 	// opening is set when enter came before the records that it was meant for.
 	opening bool
+	// pinned is set while the current record is open. held is a later listing that would take it from under the cursor.
+	pinned bool
+	held   *profile.Listing
 
 	list    *browser[*model.Opened]
 	columns []recordColumn
@@ -62,7 +65,7 @@ func (p *Records) start(window model.Window) {
 	if p.window, p.problem = window, err; err != nil {
 		return
 	}
-	p.current = false
+	p.current, p.held = false, nil
 	following := p.following
 	follow(p.scan, func(ctx context.Context) *profile.Feed[profile.Listing] {
 		return p.cluster.Engine.Browse(ctx, p.topic, window, following)
@@ -82,11 +85,21 @@ func (p *Records) receive(listing *profile.Listing, where *filter.Filter) {
 	if listing.Survey == nil || len(listing.Records) == 0 && !listing.Done && listing.Scanned == 0 {
 		return
 	}
-	atTop := !p.current || p.list.Cursor() == 0
 	if !p.current || listing.Survey != p.listing.Survey {
 		p.columns, p.views = recordColumns(listing.Survey, where), viewCache{}
+	} else if record, _ := p.list.Current(); p.following && p.listing.Done && !p.atTop() && !slices.Contains(listing.Records, record) {
+		p.held = listing
+		return
 	}
-	p.listing, p.current = listing, true
+	p.show(listing)
+}
+
+// atTop reports whether the cursor keeps to the first row, and not to a record.
+func (p *Records) atTop() bool { return !p.current || p.list.Cursor() == 0 && !p.pinned }
+
+func (p *Records) show(listing *profile.Listing) {
+	atTop := p.atTop()
+	p.listing, p.current, p.held = listing, true, nil
 	rows := slices.Clone(listing.Records)
 	if p.list.orders[0].descending = p.window.Strategy != model.Full; p.list.orders[0].descending {
 		slices.Reverse(rows)
@@ -113,7 +126,11 @@ func (p *Records) view(r *model.Opened) *model.View {
 // Sync implements [Page].
 func (p *Records) Sync(width, height int) {
 	p.size = size{width, height}
+	if p.held != nil && p.atTop() {
+		p.show(p.held)
+	}
 	p.list.Resize(height - 2)
+	p.widenForNumbers()
 }
 
 // Actions implements [Page].
@@ -190,14 +207,25 @@ func (p *Records) View() Frame {
 		body = append(body, failure(l.Err, p.width)...)
 	case l.Done && p.current:
 		body = append(body, notice(widget.Dim, text.WhyEmpty(&l.Survey.Topic, p.window), p.width)...)
+		body = append(body, p.unsearched()...)
 	}
 	return Frame{Body: body}
+}
+
+// unsearched warns that a filter without a match may have missed records whose fields could not be read.
+func (p *Records) unsearched() []widget.Line {
+	sample := &p.listing.Survey.Profile.Sample
+	if p.window.Where == "" || len(sample.Failures) == 0 {
+		return nil
+	}
+	return notice(widget.Warn, fmt.Sprintf("! %s of the newest %s do not decode, so their fields were not searched: %s",
+		text.Count(sample.Failed+sample.Empty), text.Count(sample.Read), sample.Failures[0].Cause), p.width)
 }
 
 func (p *Records) status() widget.Line {
 	l, now := p.listing, p.cluster.host.Now()
 	left := widget.Join("  ", widget.Text(widget.Accent, when(p.window.Where == "", "", "/ "+p.window.Where)), dimFacts(windowFacts(p.window, now)...))
-	if left.String() == "" && l.Survey != nil {
+	if left.String() == "" && l.Survey != nil && l.Survey.Value.Format != "" {
 		left = dimFacts(text.Format(&l.Survey.Value), text.Schemas(&l.Survey.Value))
 	}
 	var state widget.Line
@@ -210,6 +238,8 @@ func (p *Records) status() widget.Line {
 		return widget.Spread(left, widget.Text(widget.Accent, "reading…"), p.width)
 	case len(l.Partial) > 0:
 		state = widget.Text(widget.Warn, "partial: "+l.Partial[0])
+	case p.following && p.held != nil:
+		state = widget.Text(widget.Warn, "‖ held; g goes on")
 	case p.following && l.Done:
 		state = widget.Text(widget.Good, "● following")
 	case p.window.Where != "":
@@ -223,7 +253,7 @@ func (p *Records) status() widget.Line {
 	} else if p.window.Where != "" && l.Survey != nil {
 		facts = []string{
 			text.Plural(l.Matches, "match") + when(shown < l.Matches, ", "+text.Count(shown)+" shown", ""),
-			fmt.Sprintf("scanned %s of %s", text.Count(l.Scanned), text.Count(l.Offsets)),
+			when(p.following && l.Done && l.Scanned >= l.Offsets, "", fmt.Sprintf("scanned %s of %s", text.Count(l.Scanned), text.Count(l.Offsets))),
 		}
 	}
 	right := widget.Join(" · ", dimFacts(facts...), state)

@@ -40,7 +40,7 @@ func (c *viewCache) get(r *model.Opened, revealed bool, masker *finding.Masker) 
 	return c.views[r]
 }
 
-// recordColumn is a field shown as a column. Its width comes from the survey, so it never changes with the rows.
+// recordColumn is a field shown as a column. Its width comes from the survey, and changes only to make room for a number.
 type recordColumn struct {
 	widget.Column
 	root model.Path
@@ -48,6 +48,8 @@ type recordColumn struct {
 	steps []string
 	// filtered columns are never dropped, and dull ones are the first to go.
 	filtered, dull bool
+	// mixed columns quote text, so that "7" is not taken for 7.
+	mixed bool
 }
 
 func recordColumns(survey *model.Dataset, where *filter.Filter) (columns []recordColumn) {
@@ -65,7 +67,8 @@ func recordColumns(survey *model.Dataset, where *filter.Filter) (columns []recor
 		if c.Title = strings.TrimSuffix(c.Title, "."); c.Title == "" {
 			c.Title = "VALUE"
 		}
-		c.Width, c.Right = max(text.Width(text.Fit(c.Title, 24)), valueWidth(f)), f.Kind.IsNumber() && !listed
+		c.mixed = f.Kinds[model.KindString] > 0 && f.Values != nil && f.Kinds[model.KindString] < f.Values.Count
+		c.Width, c.Right = max(text.Width(text.Fit(c.Title, 24)), valueWidth(f)+when(c.mixed, len(`""`), 0)), f.Kind.IsNumber() && !listed
 		c.dull = c.Width > 24 && c.Width < longText || repeatsTime(f, &survey.Profile.Sample)
 		if c.Width >= longText || listed {
 			c.Width, c.Max = max(c.Width, 16), 1000
@@ -108,7 +111,7 @@ func valueWidth(f *model.FieldProfile) int {
 	if v.Length != nil {
 		width = max(width, when(f.Kinds[model.KindBytes] > 0, 2*v.Length.Max+2, v.Length.Max))
 		for _, top := range v.Top {
-			width = max(width, text.Width(text.Fit(top.String(), longText)))
+			width = max(width, text.Width(text.Fit(top.String(), longText))+when(isAmbiguous(top.String()), len(`""`), 0))
 		}
 	}
 	if d := v.Range; d != nil && v.Length == nil {
@@ -227,7 +230,25 @@ func (p *Records) wholeRow(r *model.Opened, columns int) widget.Line {
 	}
 }
 
-func fieldCell(view *model.View, c recordColumn, width int) widget.Line {
+// widenForNumbers grows the columns that are too narrow for a number on screen. The odd ones are what filters look for.
+func (p *Records) widenForNumbers() {
+	rows, _ := p.list.Visible()
+	for _, r := range rows {
+		if r.Size() > largestListed {
+			continue
+		}
+		for i := range p.columns {
+			if c := &p.columns[i]; c.Max == 0 {
+				if nodes := c.nodes(p.view(r)); len(nodes) == 1 && nodes[0].Value.Kind.IsNumber() {
+					c.Width = max(c.Width, min(len(cellText(nodes[0].Value)), longText))
+				}
+			}
+		}
+	}
+}
+
+// nodes are the column's values in a record.
+func (c *recordColumn) nodes(view *model.View) []*model.Node {
 	nodes := []*model.Node{map[model.Path]*model.Node{model.ValueRoot: view.Value, model.KeyRoot: view.Key, model.HeaderRoot: view.Headers}[c.root]}
 	for _, step := range c.steps {
 		var next []*model.Node
@@ -240,19 +261,31 @@ func fieldCell(view *model.View, c recordColumn, width int) widget.Line {
 		}
 		nodes = next
 	}
+	return nodes
+}
+
+func fieldCell(view *model.View, c recordColumn, width int) widget.Line {
+	nodes := c.nodes(view)
 	if len(nodes) == 0 {
 		return widget.Text(widget.Dim, "-")
 	}
-	cell := widget.Join(", ", mapped(nodes[:min(len(nodes), 20)], nodeCell)...)
+	cell := widget.Join(", ", mapped(nodes[:min(len(nodes), 20)], c.cell)...)
 	if nodes[0].Value.Kind.IsNumber() && len(nodes) == 1 && cell.Width() > width {
 		return widget.Text(widget.Dim, strings.Repeat("#", width)) // part of a number would read as another number
 	}
 	return cell
 }
 
-func nodeCell(n *model.Node) widget.Line {
+// isAmbiguous reports whether a text reads like the cell of a null or an absent field.
+func isAmbiguous(s string) bool { return s == "null" || s == "-" }
+
+func (c *recordColumn) cell(n *model.Node) widget.Line {
 	if !n.Value.Kind.IsScalar() {
 		return widget.Text(widget.Plain, string(n.AppendJSON(nil)))
 	}
-	return widget.Text(when(n.Masked || n.Value.Kind == model.KindNull, widget.Dim, widget.Plain), cellText(n.Value))
+	shown := cellText(n.Value)
+	if n.Value.Kind == model.KindString && !n.Masked && len(n.Value.Bytes) > 0 && (c.mixed || isAmbiguous(shown)) {
+		shown = `"` + shown + `"`
+	}
+	return widget.Text(when(n.Masked || n.Value.Kind == model.KindNull, widget.Dim, widget.Plain), shown)
 }

@@ -110,6 +110,9 @@ func (p *Topic) Actions() []Action {
 // View implements [Page].
 func (p *Topic) View() Frame {
 	frame := p.tab().View()
+	if o := p.cluster.overview; o.Listed && o.Find(p.topic) == nil {
+		frame.Status = widget.Text(widget.Bad, "no longer listed")
+	}
 	frame.Status = widget.Join(" · ", frame.Status, widget.Text(widget.Warn, when(p.revealed, "revealed", "")))
 	title := widget.Text(widget.Strong, p.topic).Plus(widget.Accent, when(p.cluster.marked[p.topic], " ●", ""))
 	// The rest of the header is the cluster's name before, and the status or an alarm after.

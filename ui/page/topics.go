@@ -22,9 +22,10 @@ type Topics struct {
 	cluster *Cluster
 	list    *browser[*profile.Entry]
 	// shown and internal are what the list was made from.
-	shown     *profile.Overview
-	internal  bool
-	nameWidth int
+	shown    *profile.Overview
+	internal bool
+	// nameWidth fits every name, and usualWidth nine in ten. A few long names do not cost every row its columns.
+	nameWidth, usualWidth int
 	// swapped puts the preview in place of the list, on a narrow screen.
 	swapped bool
 
@@ -68,6 +69,7 @@ func (p *Topics) Sync(width, height int) {
 		p.shown, p.internal = c.overview, c.internal
 		p.list.set(slices.DeleteFunc(slices.Clone(c.overview.Topics), func(e *profile.Entry) bool { return e.Topic.IsInternal() && !c.internal }))
 		p.nameWidth = widest(p.list.all, 14, 80, p.list.ID)
+		p.usualWidth = usualWidth(p.list.all)
 	}
 	p.list.Resize(height - 1)
 	visible, _ := p.list.Visible()
@@ -79,6 +81,15 @@ func (p *Topics) Sync(width, height int) {
 	if p.showsDataHub() {
 		p.askDataHub(visible)
 	}
+}
+
+func usualWidth(topics []*profile.Entry) int {
+	if len(topics) == 0 {
+		return 0
+	}
+	lengths := mapped(topics, func(e *profile.Entry) int { return len(e.Topic.Name) })
+	slices.Sort(lengths)
+	return lengths[(9*len(lengths)-1)/10]
 }
 
 func (p *Topics) showsDataHub() bool { return p.width >= wide && p.cluster.sink.REST != nil }
@@ -175,7 +186,7 @@ func (p *Topics) View() Frame {
 
 func (p *Topics) table(width int) []widget.Line {
 	table := widget.NewTable(width-gutter,
-		widget.Column{Title: "TOPIC", Width: min(p.nameWidth, width-gutter-26), Max: p.nameWidth},
+		widget.Column{Title: "TOPIC", Width: min(p.usualWidth, p.nameWidth, width-gutter-26), Max: p.nameWidth},
 		widget.Column{Title: "FORMAT", Width: 6, Drop: 3},
 		widget.Column{Title: "RECORDS", Width: 9, Right: true},
 		widget.Column{Title: "SIZE", Width: 5, Right: true, Drop: 2},

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type Versions struct {
 	survey   *model.Dataset
 	usage    *profile.Usage
 	versions *browser[*model.Schema]
+	// unread is why there is no usage, if the records could not be read.
+	unread error
 
 	// compared is the version that fields and summary are of.
 	compared *model.Schema
@@ -65,7 +68,7 @@ func (p *Versions) load() {
 		survey, unread := lens.Survey(ctx)
 		schemas, err := versionsOf(ctx, engine, survey)
 		return func() {
-			p.survey = survey
+			p.survey, p.unread = survey, unread
 			if p.receive(schemas, cmp.Or(err, survey.Value.Err, when(len(schemas) == 0, unread, nil))); p.err == nil && unread == nil && survey.Value.Registered() {
 				p.askUsage(lens)
 			}
@@ -182,6 +185,8 @@ func (p *Versions) View() Frame {
 		frame.Body = notice(widget.Dim, "reading schemas…", p.width)
 	case p.survey.Value.Format == "":
 		frame.Body = notice(widget.Dim, "no schema, and "+text.WhyEmpty(&p.survey.Topic, model.Window{}), p.width)
+	case p.survey.Profile.Sample.Decoded == 0 && len(p.survey.Profile.Sample.Failures) > 0:
+		frame.Body = failure(errors.New("the records' schema is not known: "+p.survey.Profile.Sample.Failures[0].Cause), p.width)
 	default:
 		frame.Body = notice(widget.Dim, "no schema: the records are "+text.Format(&p.survey.Value), p.width)
 	}
@@ -197,7 +202,7 @@ func (p *Versions) status() widget.Line {
 		sample = when(p.usage.Complete, "all ", "newest ") + text.Plural(p.usage.Records, "record")
 	}
 	left := widget.Join("  ", widget.Text(widget.Strong, s.Subject), dimFacts(string(s.Format), method, when(s.Deleted, "deleted", "")))
-	if trouble := cmp.Or(text.Cause(p.err), strings.Join(s.Warnings, "; ")); trouble != "" {
+	if trouble := cmp.Or(text.Cause(p.err), text.Cause(p.unread), strings.Join(s.Warnings, "; ")); trouble != "" {
 		return widget.Join("  ", left, widget.Text(widget.Warn, "! "+trouble))
 	}
 	return when(left.Width()+len(sample)+2 > p.width, left, widget.Spread(left, widget.Text(widget.Dim, sample), p.width))

@@ -93,7 +93,7 @@ func Facts(a *profile.Asset, firstSeen, now time.Time, pending string) (basic, r
 		{"out", either(outKnown, Throughput(t, out), a.GroupsErr)},
 	}
 	if len(a.Readers) == 0 && a.GroupsErr == nil {
-		runtime[len(runtime)-1].Value = "no group reads it"
+		runtime[len(runtime)-1].Value = "no group is seen to read it"
 	}
 	return basic, runtime
 }

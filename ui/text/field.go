@@ -115,9 +115,12 @@ func Gist(f *model.FieldProfile, width int, now time.Time) string {
 		if top.Value.Kind == model.KindString && strings.TrimSpace(top.String()) == "" {
 			return Fit(Literal(top.Example), width-Width(share)) + share
 		}
+		if top.Value.Kind.IsNumber() {
+			return firstFitting(width, top.String()+share, top.String())
+		}
 		return Fit(top.String(), width-Width(share)) + share
 	case v.Range != nil:
-		return Range(v.Range, now)
+		return firstFitting(width, Range(v.Range, now), "up to "+Number(v.Range.Max))
 	case v.Length != nil && f.Kinds[model.KindBytes] > 0:
 		return Lengths(int64(v.Length.Min), int64(v.Length.Max), "byte")
 	case v.Length != nil:
@@ -125,6 +128,16 @@ func Gist(f *model.FieldProfile, width int, now time.Time) string {
 	default:
 		return ""
 	}
+}
+
+// firstFitting picks among ways to write numbers, since part of one would read as another.
+func firstFitting(width int, wordings ...string) string {
+	for _, wording := range wordings {
+		if Width(wording) <= width {
+			return wording
+		}
+	}
+	return "…"
 }
 
 // AtLeast is the mark of a top value's count: empty if it is exact.

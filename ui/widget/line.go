@@ -5,6 +5,7 @@ package widget
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"topiclens/ui/text"
@@ -73,14 +74,26 @@ func (l Line) Width() (width int) {
 }
 
 // cut makes the line safe and at most width cells wide, and says how wide it is.
+// It ends in an ellipsis if, and only if, more than blanks is lost.
 func (l Line) cut(width int) (cut Line, used int) {
 	cut = make(Line, 0, len(l)+1)
-	for _, span := range l {
-		if used >= width {
+	for i, span := range l {
+		room := width - used
+		if room <= 0 {
 			break
 		}
-		span.Text = text.Fit(span.Text, width-used)
-		cut, used = append(cut, span), used+text.Width(span.Text)
+		fitted := text.Fit(span.Text, room)
+		cells := text.Width(fitted)
+		if cells >= room-1 && text.Width(text.Fit(span.Text, room+2)) >= room { // a wide character may leave one cell free
+			if !slices.ContainsFunc(l[i+1:], func(s Span) bool { return strings.Trim(s.Text, " ") != "" }) {
+				fitted = text.Fit(strings.TrimRight(span.Text, " "), room)
+			} else if !strings.HasSuffix(fitted, "…") {
+				fitted = text.Fit(fitted+"…", room)
+			}
+			fitted += text.Spaces(room - text.Width(fitted))
+			return append(cut, Span{fitted, span.Style}), width
+		}
+		cut, used = append(cut, Span{fitted, span.Style}), used+cells
 	}
 	return cut, used
 }
