@@ -26,9 +26,6 @@ type sharding struct {
 	Counts []int `json:"counts,omitempty"`
 	// Replaces has the ids of the checkpoints that no longer speak for this shard's datasets.
 	Replaces []string `json:"replaces,omitempty"`
-	// Unsettled are the datasets that were new in a run whose removals were held back. The other
-	// shards leave them out, or a cluster's wrong address would get past the fail-safe of the later ones.
-	Unsettled []string `json:"unsettled,omitempty"`
 }
 
 func (s *sharding) check() error {
@@ -109,9 +106,7 @@ func (s *Store) merge(parts []part) (urns []string) {
 	}
 	for _, p := range parts {
 		for _, urn := range p.URNs {
-			_, unsettled := slices.BinarySearch(p.Sharding.Unsettled, urn)
-			takenOver := slices.ContainsFunc(heirs[p.id], func(heir Shard) bool { return heir.Owns(urn) })
-			if !takenOver && (!unsettled || s.shard.Owns(urn)) {
+			if !slices.ContainsFunc(heirs[p.id], func(heir Shard) bool { return heir.Owns(urn) }) {
 				urns = append(urns, urn)
 			}
 		}
@@ -130,7 +125,7 @@ func (s *Store) saveShard(ctx context.Context, urns []string, by stamp) error {
 	if err := s.writeRoster(ctx, roster, by); err != nil {
 		return err
 	}
-	own := sharding{Version: shardsVersion, Replaces: s.replaces, Unsettled: s.unsettled}
+	own := sharding{Version: shardsVersion, Replaces: s.replaces}
 	return s.write(ctx, s.shard.Suffix(), payload{URNs: urns, Sharding: own}, by)
 }
 

@@ -19,6 +19,7 @@ func Stale(previous, current []string, failed bool, config *recipe.StatefulInges
 	current = sortedSet(current)
 	gone := without(previous, current)
 	held := fmt.Sprintf("%d of %d datasets are missing and none was removed", len(gone), len(previous))
+	tooMany := float64(100*len(gone)) > config.FailSafeThreshold*float64(len(previous))
 	switch {
 	case len(gone) == 0:
 		return nil, current, nil
@@ -27,10 +28,14 @@ func Stale(previous, current []string, failed bool, config *recipe.StatefulInges
 		err = fmt.Errorf("%s, since the run had failures; fix those and run again", held)
 	case len(current) == 0:
 		err = fmt.Errorf("%s, since the run found no topic; check topic_patterns, and that the user may describe topics", held)
-	case float64(100*len(gone)) > config.FailSafeThreshold*float64(len(previous)):
+	case tooMany:
 		err = fmt.Errorf("%s, since that is over %v%%; if they are really gone, raise stateful_ingestion.fail_safe_threshold for one run", held, config.FailSafeThreshold)
 	default:
 		return gone, current, nil
+	}
+	// A wrong cluster's topics must not join the state, or the same drop would be a small share of it the next time.
+	if err != nil && tooMany {
+		return nil, previous, err
 	}
 	return nil, sortedSet(slices.Concat(current, gone)), err
 }
@@ -40,10 +45,7 @@ func Stale(previous, current []string, failed bool, config *recipe.StatefulInges
 func (s *Store) Stale(previous, current []string, failed bool) (remove, keep []string, err error) {
 	remove, keep, err = Stale(previous, current, failed, s.config)
 	theirs := func(urn string) bool { return !s.shard.Owns(urn) }
-	remove, keep, s.unsettled = slices.DeleteFunc(remove, theirs), slices.DeleteFunc(keep, theirs), nil
-	if err != nil {
-		s.unsettled = without(keep, previous)
-	}
+	remove, keep = slices.DeleteFunc(remove, theirs), slices.DeleteFunc(keep, theirs)
 	if len(without(keep, current)) == 0 {
 		err = nil
 	}

@@ -39,9 +39,9 @@ type Store struct {
 	own *datahub.Client
 	// unread is why the last Load failed.
 	unread error
-	// roster is as last read or written, and replaces and unsettled are for the next [sharding].
-	roster              sharding
-	replaces, unsettled []string
+	// roster is as last read or written, and replaces is for the next [sharding].
+	roster   sharding
+	replaces []string
 }
 
 // Open is [OpenShard] for a run that has all the work.

@@ -185,7 +185,7 @@ func TestOnlyWhatIsSurelyGoneIsRemoved(t *testing.T) {
 	}{
 		"one topic is gone":        {current: "z a b c d e f g", remove: "h", keep: "a b c d e f g z"},
 		"exactly the threshold":    {current: "a b", remove: "c d e f g h", keep: "a b"},
-		"beyond the threshold":     {current: "a z", keep: all + " z", err: "fail_safe_threshold"},
+		"beyond the threshold":     {current: "a z", keep: all, err: "fail_safe_threshold"},
 		"the fail-safe is off":     {current: "z", change: func(c *config) { c.FailSafeThreshold = 100 }, remove: all, keep: "z"},
 		"an empty listing":         {change: func(c *config) { c.FailSafeThreshold = 100 }, keep: all, err: "found no topic"},
 		"a failed run":             {current: "a b c d e f g", failed: true, keep: all, err: "failures"},
