@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -112,7 +113,11 @@ func (s Store) view(read func(*bolt.Tx) error) error {
 }
 
 func (s Store) update(write func(*bolt.Tx) error) error {
-	_ = os.MkdirAll(filepath.Dir(s.Path), 0o700) // opening reports what is wrong
+	if _, err := os.Stat(s.Path); errors.Is(err, fs.ErrNotExist) {
+		if err := s.create(); err != nil {
+			return fmt.Errorf("cannot create the store %s: %w; check the folder, and that the disk has room", s.Path, err)
+		}
+	}
 	return s.open(false, func(db *bolt.DB) error {
 		return db.Update(func(tx *bolt.Tx) error {
 			meta, err := tx.CreateBucketIfNotExists(metaBucket)
@@ -126,6 +131,23 @@ func (s Store) update(write func(*bolt.Tx) error) error {
 			return cmp.Or(meta.Put(versionKey, []byte(strconv.Itoa(Version))), write(tx))
 		})
 	})
+}
+
+// create makes an empty store beside its place. bbolt writes the first pages
+// outside any transaction, and never opens a file that has only some of them.
+func (s Store) create() error {
+	_ = os.MkdirAll(filepath.Dir(s.Path), 0o700) // the next step reports what is wrong
+	temporary := fmt.Sprintf("%s.%08x.tmp", s.Path, rand.Uint32())
+	defer os.Remove(temporary) //nolint:errcheck // it may never have been made
+	db, err := bolt.Open(temporary, 0o600, nil)
+	if err == nil {
+		err = db.Close()
+	}
+	if err == nil {
+		// Unlike a rename, this replaces no store that another process has just made. Without links, opening makes one.
+		_ = os.Link(temporary, s.Path)
+	}
+	return cmp.Or(errors.Unwrap(err), err)
 }
 
 func checkVersion(meta *bolt.Bucket) error {
