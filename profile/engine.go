@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"topiclens/kafka"
 	"topiclens/model"
@@ -69,6 +70,9 @@ type Engine struct {
 	names atomic.Pointer[[]string]
 	// probed maps a topic's name to its *probed.
 	probed sync.Map
+	// heavy is held by the one profile that may grow to maxWeight.
+	heavy     *semaphore.Weighted
+	maxWeight int
 }
 
 // New makes an engine.
@@ -77,7 +81,7 @@ func New(cluster kafka.Cluster, catalog *schema.Catalog, options Options) *Engin
 		options.Now = time.Now
 	}
 	options.Workers = cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
-	return &Engine{cluster: cluster, catalog: catalog, options: options}
+	return &Engine{cluster: cluster, catalog: catalog, options: options, heavy: semaphore.NewWeighted(1), maxWeight: maxWeight}
 }
 
 // Catalog is the engine's view of the registry.

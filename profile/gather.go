@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -19,8 +20,6 @@ const (
 	// A worker is handed chunkRecords at a time, and queuedBytes may wait in all.
 	chunkRecords = 1024
 	queuedBytes  = 16 << 20
-	// sharedFields bounds the fields that all workers measure together, so wide topics get fewer workers.
-	sharedFields = 2 * stats.MaxMeasured
 	// votesWanted is how many records are held back to settle a topic's format.
 	votesWanted = 50
 )
@@ -31,6 +30,10 @@ type gathering struct {
 	lens     *Lens
 	options  stats.Options
 	progress func(read int64)
+	// endless is set for a live profile, which takes no turn among the heavy ones since it would never give it up.
+	endless    bool
+	waitedTurn sync.Once
+	hasTurn    bool
 
 	// These belong to the reader.
 	undecided []model.Record
@@ -47,6 +50,9 @@ type gathering struct {
 	failure error
 	// lost is the first failure that cost a read some or all of the partitions.
 	lost error
+	// full is set once records were left out for their weight.
+	full        bool
+	stopReading context.CancelFunc
 }
 
 // lane is a collector and, once it has a worker, its queue. Chunks go to the
@@ -71,8 +77,13 @@ func (g *gathering) read(ctx context.Context, window model.Window) error {
 	if err != nil {
 		return err
 	}
-	g.update(func() { g.window = window })
-	result := sample.Read(ctx, g.lens.engine.cluster, request, func(records []model.Record) { g.add(ctx, records) })
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	g.update(func() { g.window, g.stopReading = window, stop })
+	result := sample.Read(reading, g.lens.engine.cluster, request, func(records []model.Record) { g.add(ctx, records) })
+	if ctx.Err() == nil && errors.Is(result.Err, context.Canceled) {
+		result.Err = nil // the collectors are full
+	}
 	g.decide(ctx)
 	g.update(func() {
 		result.Gaps = result.Gaps || g.result.Gaps
@@ -94,7 +105,7 @@ func (g *gathering) update(change func()) {
 func (g *gathering) add(ctx context.Context, records []model.Record) {
 	if g.count > 0 {
 		g.dispatch(ctx, records)
-	} else if g.undecided = append(g.undecided, records...); len(g.undecided) >= votesWanted {
+	} else if g.undecided = append(g.undecided, records...); len(g.undecided) >= votesWanted || weigh(g.undecided) == queuedBytes {
 		g.decide(ctx)
 	}
 }
@@ -133,7 +144,7 @@ func weigh(chunk []model.Record) int64 {
 
 func (g *gathering) nextLane(ctx context.Context) *lane {
 	if g.lanes[0].queue == nil {
-		count := min(g.lens.engine.options.Workers, sharedFields/max(1, g.lanes[0].collector.Measured()))
+		count := g.lens.engine.lanesFor(g.lanes[0].weight())
 		g.update(func() {
 			for len(g.lanes) < count {
 				g.lanes = append(g.lanes, &lane{collector: stats.New(g.options)})
@@ -158,6 +169,9 @@ func (g *gathering) measure(ctx context.Context, l *lane, chunk []model.Record) 
 	err := guard(func() {
 		var opened [64]model.Opened
 		for part := range slices.Chunk(chunk, len(opened)) {
+			if !g.admits(ctx, l) {
+				return
+			}
 			for i := range part {
 				opened[i] = g.lens.open(ctx, &part[i])
 			}
@@ -180,6 +194,12 @@ func (l *lane) add(records []model.Opened) {
 	}
 }
 
+func (l *lane) weight() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.collector.Weight()
+}
+
 // drain waits until every record read so far has been measured.
 func (g *gathering) drain(ctx context.Context) {
 	if g.room.Acquire(ctx, queuedBytes) == nil {
@@ -198,6 +218,14 @@ func (g *gathering) close() error {
 	return g.failure
 }
 
+// finish closes the gathering, and gives its dataset with the failure of the read or else its own.
+func (g *gathering) finish(ctx context.Context, err error) (*model.Dataset, error) {
+	if err = cmp.Or(err, g.close()); g.hasTurn {
+		defer g.lens.engine.heavy.Release(1)
+	}
+	return g.dataset(ctx), err
+}
+
 // unprofiled is the dataset as the names of subjects alone give it.
 func (g *gathering) unprofiled(ctx context.Context) *model.Dataset {
 	return &model.Dataset{Topic: g.topic, Key: g.lens.encoding(ctx, model.KeySide, nil), Value: g.lens.encoding(ctx, model.ValueSide, nil)}
@@ -208,6 +236,9 @@ func (g *gathering) dataset(ctx context.Context) *model.Dataset {
 	g.mu.Lock()
 	lanes, result, window, lost := slices.Clone(g.lanes), g.result, g.window, g.lost
 	d := &model.Dataset{Topic: g.topic, Gaps: result.Gaps}
+	if g.full {
+		result.Partial = append(slices.Clip(result.Partial), g.lens.engine.tooHeavy())
+	}
 	g.mu.Unlock()
 
 	options := g.options

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -62,9 +61,7 @@ func (l *Lens) HasSubject() bool { return len(l.named[model.ValueSide].writers) 
 func (l *Lens) Profile(ctx context.Context, window model.Window, progress func(read int64)) (*model.Dataset, error) {
 	g := l.gather(l.engine.options.Samples)
 	g.progress = progress
-	err := g.read(ctx, window)
-	err = cmp.Or(err, g.close())
-	return g.dataset(ctx), err
+	return g.finish(ctx, g.read(ctx, window))
 }
 
 // Survey is a small profile of the newest records, made once.
@@ -91,9 +88,7 @@ func (l *Lens) glance(ctx context.Context, size int64) (*model.Dataset, error) {
 		size = min(size, max(least, int64(float64(size*bytesPerRecord)*float64(l.topic.Offsets())/float64(total))))
 	}
 	g := l.gather(0)
-	err := g.read(ctx, model.Window{Strategy: model.Latest, Size: size, Timeout: 10 * time.Second})
-	err = cmp.Or(err, g.close())
-	return g.dataset(ctx), err
+	return g.finish(ctx, g.read(ctx, model.Window{Strategy: model.Latest, Size: size, Timeout: 10 * time.Second}))
 }
 
 // open finds how to walk both sides of a record.

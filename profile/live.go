@@ -38,8 +38,8 @@ func (e *Engine) Watch(ctx context.Context, topic string, window model.Window) *
 	return feed
 }
 
-// errStartOver ends an attempt whose results lack what the registry can give again.
-var errStartOver = errors.New("the registry is back")
+// errStartOver ends an attempt whose results lack what the registry, or a partition, can give again.
+var errStartOver = errors.New("what was missing is back")
 
 // persist repeats an attempt for as long as it fails in a way that may pass.
 func persist(ctx context.Context, attempt func(context.Context) error, report func(err error, retry time.Duration)) {
@@ -109,6 +109,7 @@ func (w *watch) attempt(ctx context.Context) error {
 	}
 	g := lens.gather(w.engine.options.Samples)
 	defer g.close() //nolint:errcheck // a worker's failure was returned below
+	g.endless = true
 	g.progress = func(int64) { w.update(func() { w.stale = true }) }
 	w.update(func() { w.gathering, w.stale, w.state.Sampling, w.state.Health = g, true, true, Health{} })
 	err = g.read(ctx, w.window)
@@ -121,7 +122,13 @@ func (w *watch) attempt(ctx context.Context) error {
 
 	var rate rateMeter
 	shown := g.count
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	return lens.follow(ctx, w.window, func(records []model.Record) { g.dispatch(ctx, records) }, func(status sample.Status) {
+		if mayPass(g.lost) && status.Err == nil {
+			stop(errStartOver)
+			return
+		}
 		g.drain(ctx)
 		g.update(func() { g.topic = status.Topic })
 		now, grew := w.engine.options.Now(), g.count > shown

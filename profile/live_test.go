@@ -110,3 +110,14 @@ func TestTheRateIsThatOfTheLastFewSeconds(t *testing.T) {
 		}
 	}
 }
+
+func TestAWatchStartsOverWhenAPartitionHasALeaderAgain(t *testing.T) {
+	f := newFed(t)
+	elect := f.LoseLeader("pay", 1)
+	feed := f.engine.Watch(t.Context(), "pay", model.Window{})
+	awaitSnapshot(t, feed, "the other partition", liveWith(50))
+	elect()
+	if live := awaitSnapshot(t, feed, "both partitions", liveWith(100)); len(live.Dataset.Profile.Sample.Partial) > 0 {
+		t.Errorf("still partial: %+v", live.Dataset.Profile.Sample)
+	}
+}

@@ -39,8 +39,7 @@ func (l *Lens) Resolve(ctx context.Context) (*model.Dataset, error) {
 	for _, window := range probe.windows(l.topic.Offsets()) {
 		err = cmp.Or(err, g.read(ctx, window))
 	}
-	err = cmp.Or(err, g.close())
-	d := g.dataset(ctx)
+	d, err := g.finish(ctx, err)
 	partial := d.Profile.Sample.Partial
 	if err == nil && len(partial) > 0 && !l.settledSide(model.ValueSide) {
 		d.Value.Warnings = append(d.Value.Warnings, "resolved from a partial sample: "+partial[0])

@@ -53,6 +53,8 @@ type Collector struct {
 	roots    [2]columns
 	headers  *column
 	nullKeys int64
+	// weight is as it was unweighed values ago.
+	weight, unweighed int
 }
 
 // slot is one writer's schema on one side.
@@ -149,6 +151,7 @@ func (c *Collector) addSide(side model.Side, payload *model.Payload, r *model.Re
 // commit counts what the stage holds.
 func (c *Collector) commit(r *model.Record, ticket uint64) {
 	slot := c.stage.slot
+	c.unweighed += len(c.stage.staged)
 	for i := range c.stage.staged {
 		staged := &c.stage.staged[i]
 		col, v := staged.column, &staged.value
@@ -210,9 +213,6 @@ func (c *Collector) Merge(other *Collector) {
 	}
 	c.headers.merge(other.headers, nil, &c.budget)
 }
-
-// Measured is the number of fields whose values are measured: the main cost of a collector.
-func (c *Collector) Measured() int { return c.budget.measured }
 
 // Schemas lists the schemas that one side of the records was written with.
 func (c *Collector) Schemas(side model.Side) (schemas []*model.Schema) {
