@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -19,15 +20,19 @@ import (
 const (
 	fetchAttempts = 4
 	maxFetchBytes = 16 << 20
-	// inflateBudget is how much of one partition's answer is decompressed.
-	// The rest is asked for again, so memory does not follow the compression ratio.
+	// inflateBudget is how much of one partition's answer is decompressed, and sharedBudget how much
+	// of all those of one fetch. The rest is asked for again, so memory does not follow the compression ratio.
 	inflateBudget = 4 << 20
+	sharedBudget  = 32 << 20
+	// inflatingAtOnce bounds the batches by which a fetch can overshoot its budget.
+	inflatingAtOnce = 2
 )
 
 // fetch is one Want on its way.
 type fetch struct {
 	Want
-	batch *Batch
+	batch     *Batch
+	inflation *inflation
 	// again is set when the failure in batch may pass.
 	again bool
 }
@@ -38,8 +43,9 @@ type fetch struct {
 func (c *Client) Fetch(ctx context.Context, topic string, wants []Want) []Batch {
 	batches := make([]Batch, len(wants))
 	pending := make([]*fetch, len(wants))
+	shared := &inflation{Decompressor: c.decompressor, turns: make(chan struct{}, inflatingAtOnce)}
 	for i, want := range wants {
-		pending[i] = &fetch{Want: want, batch: &batches[i]}
+		pending[i] = &fetch{Want: want, batch: &batches[i], inflation: shared}
 	}
 	for attempt := 1; ; attempt++ {
 		c.fetchFromLeaders(ctx, topic, pending)
@@ -114,7 +120,7 @@ func (c *Client) fetchFrom(ctx context.Context, broker int32, topic string, fetc
 			f.fail(topicError(answer.ErrorCode, "READ", topic), kerr.IsRetriable(kerr.ErrorForCode(answer.ErrorCode)))
 		default:
 			decoders.Go(func() {
-				*f.batch, f.again = c.decode(f.Want, answer), false
+				*f.batch, f.again = f.decode(answer), false
 				f.batch.Starved = crowded && f.batch.Next == f.Offset && f.Offset < answer.HighWatermark
 			})
 		}
@@ -142,9 +148,9 @@ func fetchRequest(topic string, fetches []*fetch) *kmsg.FetchRequest {
 	return request
 }
 
-func (c *Client) decode(want Want, answer *kmsg.FetchResponseTopicPartition) Batch {
-	options := kgo.ProcessFetchPartitionOpts{Offset: want.Offset, Partition: want.Partition, IsolationLevel: kgo.ReadCommitted()}
-	inflater := &budgeted{Decompressor: c.decompressor}
+func (f *fetch) decode(answer *kmsg.FetchResponseTopicPartition) Batch {
+	options := kgo.ProcessFetchPartitionOpts{Offset: f.Offset, Partition: f.Partition, IsolationLevel: kgo.ReadCommitted()}
+	inflater := &budgeted{shared: f.inflation}
 	fetched, next := kgo.ProcessFetchPartition(options, answer, inflater, nil)
 	batch := Batch{Next: next, Records: make([]model.Record, len(fetched.Records))}
 	for i, r := range fetched.Records {
@@ -182,18 +188,28 @@ func pastBatch(batches []byte, offset int64) int64 {
 	return offset
 }
 
-// budgeted stops decompressing once it has given inflateBudget bytes.
-type budgeted struct {
+// inflation is what the partitions of one fetch have decompressed.
+type inflation struct {
 	kgo.Decompressor
+	turns chan struct{}
+	total atomic.Int64
+}
+
+// budgeted stops decompressing once its own budget or the shared one is spent.
+type budgeted struct {
+	shared   *inflation
 	inflated int
 	spent    bool
 }
 
 func (b *budgeted) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byte, error) {
-	if b.spent = b.inflated >= inflateBudget; b.spent {
+	b.shared.turns <- struct{}{}
+	defer func() { <-b.shared.turns }()
+	if b.spent = b.inflated >= inflateBudget || b.shared.total.Load() >= sharedBudget; b.spent {
 		return nil, errors.New("enough for one fetch")
 	}
-	out, err := b.Decompressor.Decompress(src, codec)
+	out, err := b.shared.Decompress(src, codec)
 	b.inflated += len(out)
+	b.shared.total.Add(int64(len(out)))
 	return out, err
 }

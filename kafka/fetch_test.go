@@ -3,6 +3,7 @@ package kafka_test
 import (
 	"bytes"
 	"encoding/binary"
+	"io"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -83,4 +84,34 @@ func TestADamagedBatchIsNamedAndPassed(t *testing.T) {
 	batch := fetch(t, c, "b", 0, 0)
 	says(t, batch.Err, "damaged batch at offset 0")
 	same(t, batch.Next, 3)
+}
+
+func TestManyPartitionsShareOneBudgetAndTheRestAreStarved(t *testing.T) {
+	const partitions, size = 12, 4 << 20
+	e, c := start(t)
+	e.Topic("wide", partitions)
+	producer := other(t, e.Bootstrap(), kgo.ProducerBatchCompression(kgo.SnappyCompression()), kgo.DefaultProduceTopic("wide"),
+		kgo.ProducerBatchMaxBytes(2*size), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	wants, value := make([]kafka.Want, partitions), make([]byte, size)
+	for p := range int32(partitions) {
+		check(t, producer.ProduceSync(t.Context(), &kgo.Record{Partition: p, Value: value}).FirstErr())
+		wants[p] = kafka.Want{Position: model.Position{Partition: p}, MaxBytes: 1 << 20}
+	}
+	served := 0
+	for _, batch := range c.Fetch(t.Context(), "wide", wants) {
+		served += len(batch.Records)
+		same(t, []any{batch.Starved, batch.Err}, []any{len(batch.Records) == 0, nil})
+	}
+	if served < 8 || served > 9 {
+		t.Errorf("%d batches were inflated", served)
+	}
+}
+
+func TestAConnectionThatIsDroppedAtOnceIsTriedAgain(t *testing.T) {
+	e, c := start(t)
+	e.Cluster.ControlKey(kmsg.Metadata.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) { return nil, io.EOF, true })
+	list(t, c, "a")
+	e.Outage()
+	_, err := c.Topics(t.Context())
+	says(t, err, "check the brokers and the network")
 }
