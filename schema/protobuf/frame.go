@@ -72,6 +72,9 @@ func (w *walker) scan(m *Message, fr frame, at uint32) error {
 			}
 			*set = uint32(position + 1)
 		}
+		if len(w.spans) == maxSpans {
+			return ErrTooMany
+		}
 		w.note(&slots[position], span{start: uint32(start), end: uint32(end)}, f.accumulates)
 	}
 	return nil

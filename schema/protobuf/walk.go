@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"errors"
 	"math"
 	"sync"
 
@@ -11,6 +12,13 @@ import (
 
 // maxPooledSpans keeps one huge record from pinning its scratch memory for good.
 const maxPooledSpans = 1 << 16
+
+// maxSpans bounds that memory, which is several times the record's size where items are tiny.
+// A record within a broker's default size cannot reach it.
+const maxSpans = 1 << 20
+
+// ErrTooMany is the failure of a record past maxSpans.
+var ErrTooMany = errors.New("more than 1,048,576 items in lists and maps")
 
 // walker is the state of reading one record.
 type walker struct {
@@ -44,7 +52,7 @@ func (m *Message) Walk(data []byte, v model.Visitor) error {
 	err := w.message(m, 1, 0)
 
 	w.data, w.visitor = nil, nil
-	if cap(w.spans) <= maxPooledSpans {
+	if max(cap(w.spans), cap(w.slots)) <= maxPooledSpans {
 		walkers.Put(w)
 	}
 	return err

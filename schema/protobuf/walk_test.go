@@ -182,3 +182,9 @@ func TestSchemasCompileAndWalkConcurrently(t *testing.T) {
 	}
 	workers.Wait()
 }
+
+func TestARecordOfTooManyItemsIsRefused(t *testing.T) {
+	if err := first(t, compile(t, orderSchema)).Walk(bytes.Repeat(text(14, ""), 1<<20), walktest.Discard{}); !errors.Is(err, protobuf.ErrTooMany) {
+		t.Errorf("got %v", err)
+	}
+}
