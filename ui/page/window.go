@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +33,7 @@ func windowAction(host Host, base model.Window, use func(model.Window)) Action {
 
 func parseWindow(typed string, base model.Window, now time.Time) (model.Window, error) {
 	w := model.Window{Where: base.Where, Size: base.Size}
-	words := strings.Fields(strings.NewReplacer(", ", " ", ",", "").Replace(typed))
+	words := strings.Fields(strings.ReplaceAll(typed+" ", ", ", " "))
 	for len(words) > 0 {
 		word, argument := strings.ToLower(words[0]), ""
 		if slices.Contains([]string{"since", "until", "offset", "partition"}, word) {
@@ -52,10 +53,13 @@ func parseWindow(typed string, base model.Window, now time.Time) (model.Window, 
 	return w, nil
 }
 
+// wholeNumber allows commas between thousands only, so that a list is not read as one number.
+var wholeNumber = regexp.MustCompile(`^\d+(,\d{3})*$`)
+
 func applyWindowWord(w *model.Window, word, argument string, now time.Time) (err error) {
 	number := func(digits string, bits int) int64 {
-		n, parseErr := strconv.ParseUint(digits, 10, bits-1)
-		if parseErr != nil {
+		n, parseErr := strconv.ParseUint(strings.ReplaceAll(digits, ",", ""), 10, bits-1)
+		if parseErr != nil || !wholeNumber.MatchString(digits) {
 			err = fmt.Errorf("%q is no size, time, offset or strategy", digits)
 		}
 		return int64(n)
@@ -76,7 +80,9 @@ func applyWindowWord(w *model.Window, word, argument string, now time.Time) (err
 	case word == "offset":
 		w.Offset, w.Strategy = number(argument, 64), model.Full
 	case word == "partition":
-		w.Partitions = append(w.Partitions, int32(number(argument, 32)))
+		for id := range strings.SplitSeq(argument, ",") {
+			w.Partitions = append(w.Partitions, int32(number(id, 32)))
+		}
 	case notATime == nil && word != "0":
 		w.Since = since
 	case isPosition:

@@ -151,7 +151,7 @@ func ParseMoment(written string, now time.Time) (time.Time, error) {
 		}
 	}
 	age, scale := strings.TrimPrefix(written, "-"), time.Duration(1)
-	if days, ok := strings.CutSuffix(age, "d"); ok {
+	if days, ok := strings.CutSuffix(age, "d"); ok && strings.Trim(days, "0123456789.") == "" {
 		age, scale = days+"h", 24
 	}
 	if d, err := time.ParseDuration(age); err == nil && d >= 0 && d < 200*365*24*time.Hour/scale {
