@@ -21,6 +21,7 @@ var between = regexp.MustCompile(`^(?:[\s,\[\]\x{feff}]|` + helloBanner + `)*`)
 // what hello_world printed. An error names a line; reading goes on at the next that starts with {.
 func Saved(data []byte) iter.Seq2[*Envelope, error] {
 	return func(yield func(*Envelope, error) bool) {
+		line, counted := 1, 0
 		for at := len(between.Find(data)); at < len(data); at += len(between.Find(data[at:])) {
 			var value json.RawMessage
 			if json.NewDecoder(bytes.NewReader(data[at:])).Decode(&value) != nil {
@@ -28,7 +29,8 @@ func Saved(data []byte) iter.Seq2[*Envelope, error] {
 			}
 			e, err := parseEnvelope(value)
 			if err != nil {
-				err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:at], []byte("\n")), err)
+				line, counted = line+bytes.Count(data[counted:at], []byte("\n")), at
+				err = fmt.Errorf("line %d: %w", line, err)
 			}
 			if at += len(value); !yield(e, err) {
 				return

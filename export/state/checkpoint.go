@@ -19,7 +19,7 @@ const (
 	checkpointAspect = "datahubIngestionCheckpoint"
 	formatVersion    = "1.0"
 	// maxInflated bounds what a compressed payload may grow to.
-	maxInflated = 256 << 20
+	maxInflated = 64 << 20
 )
 
 // checkpoint is DataHub's aspect of that name.
@@ -94,5 +94,9 @@ func inflate(text []byte) ([]byte, error) {
 		}
 		translated[i] = '!' + byte(digit)
 	}
-	return io.ReadAll(io.LimitReader(bzip2.NewReader(ascii85.NewDecoder(bytes.NewReader(translated))), maxInflated))
+	data, err := io.ReadAll(io.LimitReader(bzip2.NewReader(ascii85.NewDecoder(bytes.NewReader(translated))), maxInflated+1))
+	if len(data) > maxInflated {
+		return nil, fmt.Errorf("it inflates past %d MiB", maxInflated>>20)
+	}
+	return data, err
 }
