@@ -152,3 +152,15 @@ func TestAConnectionTestFailsOnlyForWhatTheRecipeNames(t *testing.T) {
 	w.connection = ""
 	same(t, TestConnection(t.Context(), w.recipe()).Failed(), false)
 }
+
+func TestFieldsInferredWithoutAPartitionReplaceNoSchema(t *testing.T) {
+	w := live(t)
+	w.Topic("clicks", 2)
+	w.Send("clicks", 0, `{"web":1}`)
+	w.Send("clicks", 1, `{"app":1}`)
+	w.config = "schema_resolution: {enabled: true}"
+	w.run()
+	w.LoseLeader("clicks", 1)
+	w.fail("no leader", "clicks")
+	contains(t, w.stored("clicks", "schemaMetadata"), "web", "app")
+}

@@ -36,6 +36,8 @@ type network struct {
 	mu    sync.Mutex
 	down  bool
 	conns []net.Conn
+	// wrap, if set, stands before each new connection.
+	wrap func(net.Conn) net.Conn
 }
 
 func (n *network) set(down bool) {
@@ -49,13 +51,17 @@ func (n *network) set(down bool) {
 	}
 }
 
-func (n *network) admit(conn net.Conn) bool {
+// admit returns nil during an outage.
+func (n *network) admit(conn net.Conn) net.Conn {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !n.down {
-		n.conns = append(n.conns, conn)
+	if n.down {
+		return nil
 	}
-	return !n.down
+	if n.conns = append(n.conns, conn); n.wrap != nil {
+		return n.wrap(conn)
+	}
+	return conn
 }
 
 func (n *network) listen(kind, address string) (net.Listener, error) {
@@ -71,8 +77,11 @@ type listener struct {
 func (l listener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.Listener.Accept()
-		if err != nil || l.network.admit(conn) {
-			return conn, err
+		if err != nil {
+			return nil, err
+		}
+		if admitted := l.network.admit(conn); admitted != nil {
+			return admitted, nil
 		}
 		_ = conn.Close()
 	}

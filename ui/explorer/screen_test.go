@@ -31,6 +31,8 @@ import (
 	"topiclens/ui/widget"
 )
 
+const patience = 2 * time.Second
+
 func now() time.Time { return kafkatest.Now }
 
 // world is what is around an explorer under test: its clusters, sink, clipboard and memory.
@@ -42,6 +44,9 @@ type world struct {
 	// descriptions is the team's file, and ahead how far the engine's clock has moved on.
 	descriptions string
 	ahead        atomic.Int64
+	// registry, if set, is the address of the registry, and impatient gives each service only patience to answer.
+	registry  string
+	impatient bool
 
 	mu         sync.Mutex
 	estates    map[string]*kafkatest.Estate
@@ -90,6 +95,9 @@ func (w *world) Open(ctx context.Context, name string) (page.Connected, error) {
 	r := recipe.Default()
 	r.Source.Connection, r.Sink = w.estates[name].Connection(), w.sink
 	r.Source.Lineage = w.lineage
+	if c := &r.Source.Connection; w.impatient {
+		c.SchemaRegistryURL, c.ClientTimeout, c.SchemaRegistryConfig = w.registry, patience, recipe.Properties{"timeout": "2"}
+	}
 	connection, err := profile.Dial(ctx, r.Source.Connection)
 	if err != nil {
 		return page.Connected{}, err

@@ -88,6 +88,17 @@ func (s *Server) Get(urn, name string) string {
 	return string(s.aspects[urn][name])
 }
 
+// All gives the stored aspects, by URN and then by name.
+func (s *Server) All() map[string]map[string]json.RawMessage {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	all := maps.Clone(s.aspects)
+	for urn, aspects := range all {
+		all[urn] = maps.Clone(aspects)
+	}
+	return all
+}
+
 // URNs lists the entities, sorted.
 func (s *Server) URNs() []string {
 	s.mu.Lock()
