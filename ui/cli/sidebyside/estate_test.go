@@ -113,7 +113,7 @@ func (e *estate) seed(b *testing.B, format string, partitions, records int, topi
 	}
 	for t, topic := range topics {
 		e.seeded[topic] = true
-		id := e.register(b, topic, format)
+		id := e.register(topic, format)
 		for i := range records {
 			r := &e.records[(t*records+i)%distinct]
 			value := r.json
@@ -138,7 +138,7 @@ func (e *estate) seed(b *testing.B, format string, partitions, records int, topi
 	}
 }
 
-func (e *estate) register(b *testing.B, topic, format string) int {
+func (e *estate) register(topic, format string) int {
 	var avro, protobuf []string
 	for i := range fields {
 		avro = append(avro, fmt.Sprintf(`{"name":%q,"type":%s}`, fieldName(i), kinds[i%len(kinds)].avro))
