@@ -5,6 +5,7 @@ package walktest
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"topiclens/model"
 )
@@ -124,13 +125,15 @@ func (r *recorder) text() string {
 		return "<" + string(name) + ">" + r.text()
 	}
 	array := must[model.Kind](r) == model.KindArray
-	var text string
-	for gap := ""; !r.closed(); gap = " " {
-		if text += gap; !array {
-			text += string(must[member](r)) + ":"
+	var items []string
+	for !r.closed() {
+		label := ""
+		if !array {
+			label = string(must[member](r)) + ":"
 		}
-		text += r.text()
+		items = append(items, label+r.text())
 	}
+	text := strings.Join(items, " ")
 	if array {
 		return "[" + text + "]"
 	}
