@@ -10,7 +10,6 @@ import (
 	"runtime/debug"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/lipgloss"
 	"github.com/spf13/cobra"
 
 	"topiclens/ui/explorer"
@@ -48,7 +47,7 @@ func (a *app) explore(ctx context.Context, mouse bool, taping *tapeFlags) (err e
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	options := explorer.Options{
-		Directory: directory{a}, Theme: widget.NewTheme(lipgloss.DefaultRenderer()), Now: a.Now,
+		Directory: directory{a}, Theme: widget.NewTheme(newRenderer(a.Stdout, a.Env)), Now: a.Now,
 		Mouse: mouse, Terminal: a.Stdout, Browse: func(url string) error { return a.browse(ctx, url) },
 	}
 	given, err := a.target.given()

@@ -65,6 +65,8 @@ func NewTheme(r *lipgloss.Renderer) *Theme {
 		grey     = shade("#8b949e", "246", "#667079", "242", "")
 		rule     = shade("#454c56", "239", "#c2c8cf", "251", "")
 		selected = shade("#27313d", "236", "#e3ecf4", "254", "")
+		// The selected row sets both colours, so that it can be read even if the background was guessed wrong.
+		ink = shade("#e6edf3", "255", "#1f2328", "234", "")
 	)
 	base := r.NewStyle()
 	basic := base.Foreground(grey).Render("x") == "x"
@@ -80,7 +82,7 @@ func NewTheme(r *lipgloss.Renderer) *Theme {
 	t := &Theme{}
 	for i, style := range styles {
 		t.open[i], t.close[i], _ = strings.Cut(style.Render("x"), "x")
-		if style = style.Background(selected); basic {
+		if style = style.Background(selected).Inherit(base.Foreground(ink)); basic {
 			style = style.Faint(false).Bold(true)
 		}
 		t.open[Style(i)|Selected], t.close[Style(i)|Selected], _ = strings.Cut(style.Render("x"), "x")
