@@ -30,7 +30,7 @@ func (a *app) groupsCommand() *cobra.Command {
 			case asJSON:
 				err = printJSON(a.Stdout, groupsJSON(groups))
 			case len(groups) == 0:
-				a.say("no groups")
+				a.say("no groups, or none that this user may describe")
 			case len(args) == 1:
 				err = a.printCommits(&groups[0])
 			default:

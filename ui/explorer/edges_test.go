@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"topiclens/export/datahub/datahubtest"
 	"topiclens/kafka/kafkatest"
 	"topiclens/model/recipe"
 )
@@ -35,10 +36,23 @@ func TestANumberIsNeverCut(t *testing.T) {
 	s.keys("⏎/n > 9⏎").sees(`> 0:0 .* 1000000000005`).keys("2").sees(`sample 601`, `f float .* up to 9.99693e-08`)
 }
 
+func TestAnOldMatchShowsItsDate(t *testing.T) {
+	t.Parallel()
+	estate := kafkatest.New(t)
+	estate.Topic("t", 1)
+	records := []*kgo.Record{{Value: []byte("needle"), Timestamp: now().AddDate(0, 0, -3)}}
+	for range 1000 {
+		records = append(records, &kgo.Record{Value: []byte("hay"), Timestamp: now()})
+	}
+	estate.Produce(t.Context(), "t", records...)
+	s := newWorld("c", estate).open(t, "c", 80, 24)
+	s.keys("⏎").sees(`0:1000 15:00:00 hay`).keys("/needle⏎").sees(`0:0 2026-02-27 15:00:00 needle`)
+}
+
 func TestTextThatLooksLikeAnotherValueIsQuoted(t *testing.T) {
 	t.Parallel()
 	s := only(t, 100, `{"a":"null","b":7}`, `{"a":null,"b":"7"}`, `{"a":"-","b":8}`, `{"b":"x"}`, `{"a":"word","b":9}`)
-	s.keys("⏎").sees(`0:0 \S+ "null" 7`, `0:1 \S+ null "7"`, `0:2 \S+ "-" 8`, `0:3 \S+ - "x"`, `0:4 \S+ word 9`)
+	s.keys("⏎").sees(`0:0 .*:\d\d "null" 7`, `0:1 .*:\d\d null "7"`, `0:2 .*:\d\d "-" 8`, `0:3 .*:\d\d - "x"`, `0:4 .*:\d\d word 9`)
 }
 
 func TestALongValueSaysWhatIsLeftOut(t *testing.T) {
@@ -66,7 +80,7 @@ func TestAWideRecordIsListed(t *testing.T) {
 	id := estate.Register("t-value", sr.TypeAvro, `{"type":"record","name":"R","fields":[`+strings.Join(fields, ",")+`]}`)
 	estate.Send("t", 0, append([]byte{0, 0, 0, 0, byte(id)}, strings.Repeat("\x0e", width)...))
 	s := newWorld("c", estate).open(t, "c", 100, 24)
-	s.keys("⏎").sees(`> 0:0 \S+ 7 •••• 7`).keys("⏎G").sees(`f4998 7`, `f4999 ••••`)
+	s.keys("⏎").sees(`> 0:0 .*:\d\d 7 •••• 7`).keys("⏎G").sees(`f4998 7`, `f4999 ••••`)
 }
 
 func TestFollowingCountsWhatArrives(t *testing.T) {
@@ -135,6 +149,25 @@ func TestOneLongNameCostsNoColumn(t *testing.T) {
 		estate.Topic(fmt.Sprint("short", n), 1)
 	}
 	newWorld("c", estate).open(t, "c", 80, 24).sees(`TOPIC FORMAT RECORDS SIZE LAG`, `long\.long.*…`)
+}
+
+// Every look at the screen checks that the frame fits.
+func TestEveryKeyOnEveryPageAtTheLeastSize(t *testing.T) {
+	t.Parallel()
+	w := newWorld("demo", kafkatest.Demo(t))
+	w.sink = datahubtest.New(t).Sink()
+	s := w.open(t, "demo", 60, 15)
+	for path, ready := range map[string]string{
+		"": "rides.trips", "⏎": "2:999", "⏎⏎": "value", "2": "live", "2⇥": "live", "3": "v1 → v2", "3v": "Trip", "4": "pricing", "4⇥": "pricing", "5": "owners",
+		"6": "rides.trips topic", "7": "no history", "e": "nothing sent", "?": "move up", ":findings⏎": "TOPIC", ":fields⏎": "TOPIC",
+		":groups⏎": "pricing", ":subjects⏎": "SUBJECT", ":log⏎": "› log",
+	} {
+		s.keys("⎋:topics⏎/rides.trips⏎" + path).sees(ready)
+		for _, key := range "jG←→sS  aa[]ffrryo⇥⇥/zz⏎ycx⇥s⇥/⏎" + ctrlR + "vd⎋w⎋p⏎" {
+			s.keys(string(key)).lacks(`%!`)
+		}
+	}
+	s.keys("⎋:rides.trips⏎3").sees(`v1 → v2`).keys(ctrlS).sees(`save schema as rides.trips-value-v2.avsc`)
 }
 
 func TestKeysTypedAheadOrPasted(t *testing.T) {

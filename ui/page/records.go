@@ -130,7 +130,7 @@ func (p *Records) Sync(width, height int) {
 		p.show(p.held)
 	}
 	p.list.Resize(height - 2)
-	p.widenForNumbers()
+	p.widen()
 }
 
 // Actions implements [Page].

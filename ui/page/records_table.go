@@ -40,7 +40,7 @@ func (c *viewCache) get(r *model.Opened, revealed bool, masker *finding.Masker) 
 	return c.views[r]
 }
 
-// recordColumn is a field shown as a column. Its width comes from the survey, and changes only to make room for a number.
+// recordColumn is a field shown as a column. Its width comes from the survey, and changes only in [Records.widen].
 type recordColumn struct {
 	widget.Column
 	root model.Path
@@ -168,7 +168,7 @@ func (p *Records) table() []widget.Line {
 		position = max(position, len(model.Position{Partition: span.Partition, Offset: 2 * span.End}.String()))
 	}
 	clock := time.TimeOnly
-	if from := survey.Profile.Sample.From; now.Sub(from) > 24*time.Hour || !p.window.Since.IsZero() && now.Sub(p.window.Since) > 24*time.Hour {
+	if records := p.listing.Records; now.Sub(records[0].Time()) > 24*time.Hour || records[len(records)-1].Time().Sub(now) > time.Hour {
 		clock = time.DateTime
 	}
 	version := 0
@@ -178,6 +178,9 @@ func (p *Records) table() []widget.Line {
 	lead := []widget.Column{{Title: "P:OFF", Width: position}, {Title: "TIME", Width: len(clock)}, {Title: when(len(survey.Value.Schemas) > 1, "TYPE", "V"), Width: version}}
 	room := p.width - gutter - position - 2 - len(clock) - when(version > 0, version+2, 0)
 	columns := fit(p.columns, room)
+	if last := len(columns) - 1; last >= 0 && !columns[last].Right { // for text that is longer than any in the survey
+		columns[last].Max = p.width
+	}
 	table := widget.NewTable(p.width-gutter, append(lead, mapped(columns, func(c recordColumn) widget.Column { return c.Column })...)...)
 	lines := p.list.draw(p.width, table, nil, func(r *model.Opened) widget.Line {
 		cells := []widget.Line{
@@ -230,8 +233,8 @@ func (p *Records) wholeRow(r *model.Opened, columns int) widget.Line {
 	}
 }
 
-// widenForNumbers grows the columns that are too narrow for a number on screen. The odd ones are what filters look for.
-func (p *Records) widenForNumbers() {
+// widen grows the columns that are too narrow for a number on screen, or for a value that was searched for.
+func (p *Records) widen() {
 	rows, _ := p.list.Visible()
 	for _, r := range rows {
 		if r.Size() > largestListed {
@@ -239,8 +242,8 @@ func (p *Records) widenForNumbers() {
 		}
 		for i := range p.columns {
 			if c := &p.columns[i]; c.Max == 0 {
-				if nodes := c.nodes(p.view(r)); len(nodes) == 1 && nodes[0].Value.Kind.IsNumber() {
-					c.Width = max(c.Width, min(len(cellText(nodes[0].Value)), longText))
+				if nodes := c.nodes(p.view(r)); len(nodes) == 1 && (c.filtered || nodes[0].Value.Kind.IsNumber()) {
+					c.Width = max(c.Width, min(c.cell(nodes[0]).Width(), longText))
 				}
 			}
 		}

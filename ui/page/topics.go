@@ -24,8 +24,8 @@ type Topics struct {
 	// shown and internal are what the list was made from.
 	shown    *profile.Overview
 	internal bool
-	// nameWidth fits every name, and usualWidth nine in ten. A few long names do not cost every row its columns.
-	nameWidth, usualWidth int
+	// lengths are those of the names, in order.
+	lengths []int
 	// swapped puts the preview in place of the list, on a narrow screen.
 	swapped bool
 
@@ -68,8 +68,8 @@ func (p *Topics) Sync(width, height int) {
 	if p.shown != c.overview || p.internal != c.internal {
 		p.shown, p.internal = c.overview, c.internal
 		p.list.set(slices.DeleteFunc(slices.Clone(c.overview.Topics), func(e *profile.Entry) bool { return e.Topic.IsInternal() && !c.internal }))
-		p.nameWidth = widest(p.list.all, 14, 80, p.list.ID)
-		p.usualWidth = usualWidth(p.list.all)
+		p.lengths = mapped(p.list.all, func(e *profile.Entry) int { return max(14, min(len(e.Topic.Name), 80)) })
+		slices.Sort(p.lengths)
 	}
 	p.list.Resize(height - 1)
 	visible, _ := p.list.Visible()
@@ -83,13 +83,15 @@ func (p *Topics) Sync(width, height int) {
 	}
 }
 
-func usualWidth(topics []*profile.Entry) int {
-	if len(topics) == 0 {
-		return 0
+func (p *Topics) longestName() int { return p.lengths[len(p.lengths)-1] }
+
+// nameWidth is how much of some room the names need. A few that would be cut anyway do not cost every row its columns.
+func (p *Topics) nameWidth(room int) int {
+	fitting, _ := slices.BinarySearch(p.lengths, room+1)
+	if 10*fitting < 9*len(p.lengths) {
+		return room
 	}
-	lengths := mapped(topics, func(e *profile.Entry) int { return len(e.Topic.Name) })
-	slices.Sort(lengths)
-	return lengths[(9*len(lengths)-1)/10]
+	return p.lengths[fitting-1]
 }
 
 func (p *Topics) showsDataHub() bool { return p.width >= wide && p.cluster.sink.REST != nil }
@@ -178,7 +180,7 @@ func (p *Topics) View() Frame {
 		frame.Body = p.table(p.width)
 	default:
 		figures := 46 + when(p.width >= wide, 14, 0) + when(p.showsDataHub(), 9, 0)
-		listWidth := min(p.nameWidth+figures, p.width-max(40, p.width/3))
+		listWidth := min(p.longestName()+figures, p.width-max(40, p.width/3))
 		frame.Body = widget.Beside(p.table(listWidth), listWidth, preview(c, current, p.width-listWidth-3, p.height), p.height)
 	}
 	return frame
@@ -186,7 +188,7 @@ func (p *Topics) View() Frame {
 
 func (p *Topics) table(width int) []widget.Line {
 	table := widget.NewTable(width-gutter,
-		widget.Column{Title: "TOPIC", Width: min(p.usualWidth, p.nameWidth, width-gutter-26), Max: p.nameWidth},
+		widget.Column{Title: "TOPIC", Width: p.nameWidth(width - gutter - 26), Max: p.longestName()},
 		widget.Column{Title: "FORMAT", Width: 6, Drop: 3},
 		widget.Column{Title: "RECORDS", Width: 9, Right: true},
 		widget.Column{Title: "SIZE", Width: 5, Right: true, Drop: 2},

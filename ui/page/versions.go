@@ -160,6 +160,9 @@ func (p *Versions) Actions() []Action {
 		{KeyCopy, "", p.versions.on(func(s *model.Schema) { host.Copy("the schema", s.Text) })},
 		{KeyRefresh, "", p.load},
 	}
+	if s, ok := p.versions.Current(); ok && !s.Inferred() {
+		actions = append(actions, saveAction(host, "schema", schemaFile(s), func() ([]byte, error) { return []byte(s.Text), nil }))
+	}
 	if current, ok := p.versions.Current(); ok && p.usage != nil && p.usage.ByID[current.ID] != nil {
 		actions = append(actions, Action{KeyEnter, "these records", func() {
 			p.visit.drill(RecordsTab, model.Window{Strategy: model.Latest, Where: fmt.Sprint("@schema = ", current.ID)})
