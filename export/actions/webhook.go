@@ -42,32 +42,23 @@ func newWebhook(_ *host, step recipe.Step) (action, error) {
 func (w *webhook) act(ctx context.Context, e *Envelope) (bool, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.address.String(), bytes.NewReader(e.JSON()))
 	if err != nil {
-		return false, w.unreachable(err)
+		return false, errors.New("the webhook's url is not valid; check it") // the error would quote it
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "topiclens")
 	for name, value := range w.Headers {
 		request.Header.Set(name, strings.TrimSpace(value.Reveal()))
 	}
-	response, err := w.client.Do(request)
-	if err != nil {
-		return false, w.unreachable(err)
-	}
-	_ = response.Body.Close() // the transport has read it
-	if status := response.StatusCode; status >= http.StatusMultipleChoices {
+	status, _, err := transport.Do(w.client, request)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return false, fmt.Errorf("%s gave no answer in time; check url, or raise timeout_sec", w.address.Host)
+	case err != nil:
+		return false, fmt.Errorf("cannot reach %s: %w; check url", w.address.Host, err)
+	case status >= http.StatusMultipleChoices:
 		return false, fmt.Errorf("%s answered %d %s; check url and headers, or see its log", w.address.Host, status, http.StatusText(status))
 	}
 	return true, nil
-}
-
-func (w *webhook) unreachable(err error) error {
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("%s gave no answer in time; check url, or raise timeout_sec", w.address.Host)
-	}
-	return fmt.Errorf("cannot reach %s: %w; check url", w.address.Host, err)
 }
 
 func (w *webhook) close() { w.client.CloseIdleConnections() }

@@ -96,7 +96,7 @@ func TestWhatWasTypedSurvivesAPipeline(t *testing.T) {
 	x := NewExporter(r, connection.Engine(profile.Options{History: log}), w.options)
 	export := func(description, owners string) {
 		t.Helper()
-		same(t, x.Descriptions().Set("a", recipe.NewNote(description, owners), nil), nil)
+		same(t, x.Descriptions().Set("a", recipe.NewNote(description, owners)), nil)
 		plan, err := x.Plan(t.Context(), r.Sink, []Pick{{Topic: "a"}})
 		same(t, err, nil)
 		_, err = x.Apply(t.Context(), plan)

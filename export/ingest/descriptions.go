@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"sync"
 	"sync/atomic"
 
 	"topiclens/export/aspect"
 	"topiclens/kafka/recording"
 	"topiclens/model"
+	"topiclens/model/disk"
 	"topiclens/model/recipe"
-	"topiclens/model/recipe/document"
 	"topiclens/profile/history"
 )
 
@@ -52,25 +50,13 @@ func (ds *Descriptions) Load() (fileErr, storeErr error) {
 	}
 	data, err := ds.tapedFile()
 	if err != nil {
-		return err, storeErr
+		return fmt.Errorf("descriptions.file: %w", err), storeErr
 	}
 	filed, err := recipe.ParseDescriptions(ds.File(), data)
 	if err == nil {
 		ds.filed.Store(&filed)
 	}
 	return err, storeErr
-}
-
-func (ds *Descriptions) read() (data []byte, err error) {
-	file, err := os.Open(ds.File())
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, document.MaxBytes+1)) // the parser refuses that much
-		err = cmp.Or(err, file.Close())
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w; check descriptions.file", ds.File(), cmp.Or(errors.Unwrap(err), err))
-	}
-	return data, nil
 }
 
 // Told is the file's note on a topic, else the typed one.
@@ -96,14 +82,14 @@ func (ds *Descriptions) About(d *model.Dataset) model.About {
 	return aspect.About(ds.source, d, ds.Told(d.Topic.Name))
 }
 
-// Set keeps a note: in the file if the recipe names one, through write, and else in the history.
-func (ds *Descriptions) Set(topic string, note model.Note, write func(name string, data []byte) error) error {
-	err := ds.save(topic, note, write)
+// Set keeps a note: in the file if the recipe names one, and else in the history.
+func (ds *Descriptions) Set(topic string, note model.Note) error {
+	err := ds.save(topic, note)
 	fileErr, _ := ds.Load() // a store that fails has failed the save, or is not needed
 	return cmp.Or(err, fileErr)
 }
 
-func (ds *Descriptions) save(topic string, note model.Note, write func(string, []byte) error) error {
+func (ds *Descriptions) save(topic string, note model.Note) error {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
 	if _, replaying := ds.tape.(*recording.Player); replaying { // the archive names the file
@@ -113,21 +99,14 @@ func (ds *Descriptions) save(topic string, note model.Note, write func(string, [
 		return ds.log.SetNote(topic, note)
 	}
 	// It is read again, since a pull may have changed it.
-	data, err := ds.read()
+	data, err := disk.Read(ds.File())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if data, err = recipe.EditDescriptions(ds.File(), data, topic, note); err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(ds.File()); err == nil {
-		mode = info.Mode()
-	}
-	if err := write(ds.File(), data); err != nil {
-		return err
-	}
-	return os.Chmod(ds.File(), mode)
+	return disk.Write(ds.File(), data, disk.Shared)
 }
 
 // checkDescribed reports a topic that goes out without a description or an owner, whoever was to give them.

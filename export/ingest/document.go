@@ -3,14 +3,13 @@ package ingest
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"time"
 
 	"topiclens/export/aspect"
 	"topiclens/model"
+	"topiclens/model/disk"
 )
 
 type object = map[string]any
@@ -69,8 +68,8 @@ func indented(value any) []byte {
 }
 
 func writeReport(name string, document []byte) error {
-	if failure, ok := errors.AsType[*fs.PathError](os.WriteFile(name, document, 0o666)); ok {
-		return fmt.Errorf("cannot write the report to %s: %w; check the path", name, failure.Err)
+	if err := os.WriteFile(name, document, 0o666); err != nil {
+		return fmt.Errorf("cannot write the report to %s: %w; check the path", name, disk.Cause(err))
 	}
 	return nil
 }

@@ -22,18 +22,13 @@ type lineageEntity struct {
 	partial bool
 }
 
-// exportsJob is the one place that decides which jobs are this run's. A flow goes with each of its jobs.
-func (u *run) exportsJob(urn string) bool {
-	return u.options.OwnsJob == nil || u.options.OwnsJob(urn)
-}
-
-// exportLineage sends the flows and jobs. One that is no longer found is left as it is.
+// exportLineage sends the shard's jobs, each with its flow. One that is no longer found is left as it is.
 func (u *run) exportLineage(ctx context.Context) error {
 	source := &u.recipe.Source
 	if !source.Lineage.Enabled() {
 		return nil
 	}
-	graph, err := u.engine.Lineage(ctx, source, u.options.ReadFile)
+	graph, err := u.engine.Lineage(ctx, source)
 	if err != nil {
 		return err
 	}
@@ -41,7 +36,7 @@ func (u *run) exportLineage(ctx context.Context) error {
 	u.report.Warnings.Merge(graph.Warnings)
 	var jobs []*model.Job
 	for _, job := range graph.Jobs {
-		if !job.Doubtful && u.exportsJob(aspect.VertexURN(source, job.Vertex)) {
+		if !job.Doubtful && u.report.Shard.Owns(aspect.VertexURN(source, job.Vertex)) {
 			if job = u.withAllowedTopics(graph, *job); job != nil {
 				jobs = append(jobs, job)
 			}

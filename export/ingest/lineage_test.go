@@ -2,10 +2,12 @@ package ingest
 
 import (
 	"encoding/json"
-	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"topiclens/export/state"
 )
 
 const (
@@ -14,14 +16,12 @@ const (
 	edgesKey = "dataJobInputOutput"
 )
 
-// declare makes jobs the declared file's. Any other file cannot be read.
+// declared is the path of the file that declare writes.
+func (w *world) declared() string { return w.file + ".jobs.yml" }
+
 func (w *world) declare(jobs string) {
-	w.options.ReadFile = func(name string) ([]byte, error) {
-		if name != "l.yml" {
-			return nil, errors.New("cannot read " + name)
-		}
-		return []byte("jobs: [" + jobs + "]"), nil
-	}
+	w.t.Helper()
+	same(w.t, os.WriteFile(w.declared(), []byte("jobs: ["+jobs+"]"), 0o600), nil)
 }
 
 func copying(from string) string {
@@ -35,7 +35,7 @@ func TestLineageIsExportedOnlyWhenAskedFor(t *testing.T) {
 	w.run()
 	same(t, w.output().names(), "a out")
 
-	w.config = "lineage: {declared: l.yml, consumer_groups: true}"
+	w.config = "lineage: {declared: " + w.declared() + ", consumer_groups: true}"
 	w.declare(copying("a") + ", {name: load, inputs: a, outputs: [{platform: ClickHouse, name: 'db.t(1)', fields: {x: id, y: nope}}]}")
 	contains(t, said(&w.run().Warnings), "the topic's schema lacks", "a nope")
 	out, first := w.output(), readFile(t, w.file)
@@ -45,16 +45,21 @@ func TestLineageIsExportedOnlyWhenAskedFor(t *testing.T) {
 	w.run()
 	same(t, readFile(t, w.file), first)
 
-	w.options.OwnsJob = func(urn string) bool { return urn == copyJob }
+	// Of this many shards, one has no job but that one.
+	shard := state.Shard{Count: state.MaxShards}
+	for !shard.Owns(copyJob) {
+		shard.Index++
+	}
+	w.options.shard = shard
 	w.run()
-	same(t, w.output().names(), "a out urn:li:dataFlow:(flink,copy,PROD) "+copyJob)
+	same(t, w.output().names(), "urn:li:dataFlow:(flink,copy,PROD) "+copyJob)
 }
 
 func TestLineageLeavesDeniedTopicsOut(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, []string{"secret", "out"})
 	w.Commit(t.Context(), "spy", "secret", 0)
-	w.config = "topic_patterns: {deny: [secret]}, lineage: {declared: l.yml, consumer_groups: true}"
+	w.config = "topic_patterns: {deny: [secret]}, lineage: {declared: " + w.declared() + ", consumer_groups: true}"
 	w.declare(copying("secret"))
 	w.run()
 	lacks(t, readFile(t, w.file), "secret", "spy")
@@ -64,7 +69,7 @@ func TestLineageLeavesDeniedTopicsOut(t *testing.T) {
 func TestLineageWithdrawsOnlyItsOwnEdgesAndOnlyWhenSure(t *testing.T) {
 	t.Parallel()
 	w := live(t, "a", "b", "out")
-	w.config = "lineage: {declared: l.yml}"
+	w.config = "lineage: {declared: " + w.declared() + "}"
 	w.declare(copying("a"))
 	w.run()
 	var edges map[string][]any
@@ -78,11 +83,11 @@ func TestLineageWithdrawsOnlyItsOwnEdgesAndOnlyWhenSure(t *testing.T) {
 	w.server.Set(copyJob, edgesKey, string(edited))
 
 	w.declare(copying("b"))
-	w.config = "lineage: {declared: l.yml, openlineage: [{path: gone.json}]}"
+	w.config = "lineage: {declared: " + w.declared() + ", openlineage: [{path: gone.json}]}"
 	w.fail("cannot read gone.json")
 	contains(t, w.server.Get(copyJob, edgesKey), urn("a")+`"`, urn("a")+idPath, urn("b")+idPath)
 
-	w.config = "lineage: {declared: l.yml}"
+	w.config = "lineage: {declared: " + w.declared() + "}"
 	w.run()
 	contains(t, w.server.Get(copyJob, edgesKey), urn("b")+idPath, "typed", "drawn", "theirs")
 	lacks(t, w.server.Get(copyJob, edgesKey), urn("a"))
@@ -98,11 +103,11 @@ func TestLineageWithdrawsOnlyItsOwnEdgesAndOnlyWhenSure(t *testing.T) {
 func TestAfterAFailureLineageReplacesNothingEvenWhenOverriding(t *testing.T) {
 	t.Parallel()
 	w := live(t, "a", "b", "out")
-	w.config = "write_semantics: OVERRIDE, lineage: {declared: l.yml}"
+	w.config = "write_semantics: OVERRIDE, lineage: {declared: " + w.declared() + "}"
 	w.declare(copying("a"))
 	w.run()
 	w.declare(copying("b"))
-	w.config = strings.Replace(w.config, "l.yml", "l.yml, openlineage: [{path: gone.json}]", 1)
+	w.config = strings.Replace(w.config, "declared:", "openlineage: [{path: gone.json}], declared:", 1)
 	w.fail("gone.json")
 	contains(t, w.server.Get(copyJob, edgesKey), urn("a"))
 }

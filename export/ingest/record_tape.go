@@ -6,6 +6,7 @@ import (
 
 	"topiclens/kafka/recording"
 	"topiclens/model"
+	"topiclens/model/disk"
 )
 
 // These put on the tape what a run reads past the cluster and HTTP. Without a tape they only read.
@@ -48,5 +49,5 @@ func (ds *Descriptions) tapedNotes() (map[string]model.Note, error) {
 }
 
 func (ds *Descriptions) tapedFile() ([]byte, error) {
-	return recording.Files(recording.With(context.Background(), ds.tape), func(string) ([]byte, error) { return ds.read() })(ds.File())
+	return recording.Files(recording.With(context.Background(), ds.tape), disk.Read)(ds.File())
 }

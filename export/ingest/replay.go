@@ -102,8 +102,7 @@ func (p *Replay) Run(ctx context.Context, to recipe.Sink, options Options) (*Rep
 		return nil, err
 	}
 	options = p.Options(options)
-	options.setShard(shard)
-	options.Preview, options.output = p.Preview, to
+	options.shard, options.Preview, options.output = shard, p.Preview, to
 	if options.ReportTo == ReportToDataHub {
 		options.ReportTo = ""
 	}

@@ -31,7 +31,7 @@ type taped struct {
 // tape records a run of the world, and then ends its cluster and registry.
 func tape(ctx context.Context, t *testing.T, w *world) *taped {
 	t.Helper()
-	w.options.Seed, w.options.ReadFile = 42, os.ReadFile
+	w.options.Seed = 42
 	report, recorded, err := Record(ctx, w.recipe(), w.options, Destination{Password: "p", Path: t.TempDir()})
 	opened, openErr := archive.Open(recorded.Where, "p")
 	if err := cmp.Or(err, openErr); err != nil {

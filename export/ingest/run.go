@@ -39,10 +39,6 @@ type Options struct {
 	Log *slog.Logger
 	// Progress is called from several goroutines.
 	Progress func(Progress)
-	// ReadFile reads the files that the recipe's lineage names, and is required if it names any.
-	ReadFile func(name string) ([]byte, error)
-	// OwnsJob, if set, says by its URN whether a job is this run's to export.
-	OwnsJob func(urn string) bool
 	// History, if it has a path, gets what the run observes, unless the run is dry.
 	History history.Store
 

@@ -19,7 +19,7 @@ func AsShard(shard state.Shard, r *recipe.Recipe, options *Options) {
 	if shard.Whole() {
 		return
 	}
-	options.setShard(shard)
+	options.shard = shard
 	r.RunID = cmp.Or(r.RunID, newRunID(options.Now(), options.Seed)) + shard.Suffix()
 	if r.FailureLog.File == nil {
 		r.FailureLog.File = &recipe.FileSink{Filename: defaultFailureLog}
@@ -51,12 +51,6 @@ func ShardFile(shard state.Shard, name string) string {
 		return shard.File(name)
 	}
 	return name
-}
-
-func (o *Options) setShard(shard state.Shard) {
-	if o.shard = shard; !shard.Whole() {
-		o.OwnsJob = shard.Owns
-	}
 }
 
 // owns reports whether a topic or subject is this shard's, and if not, notes that it exists.

@@ -57,7 +57,7 @@ func TestTheShardsUnionIsTheUnshardedOutput(t *testing.T) {
 	}
 	w.declare(copying("a"))
 	w.config = "platform_instance: EU, convert_urns_to_lowercase: true, topic_patterns: {deny: [denied]}, " +
-		"ingest_schemas_as_entities: true, lineage: {declared: l.yml, consumer_groups: true}"
+		"ingest_schemas_as_entities: true, lineage: {declared: " + w.declared() + ", consumer_groups: true}"
 	w.run()
 	whole, union := w.output(), output{}
 	contains(t, whole.names(), "eu.a-value", copyJob, "reader-l", "urn:li:tag:shared")
@@ -138,7 +138,7 @@ func TestAShardReplaysAsThatShard(t *testing.T) {
 	}
 	w.run()
 	w.delete("a", "c")
-	w.options.setShard(state.Shard{Index: 1, Count: 2})
+	w.options.shard = state.Shard{Index: 1, Count: 2}
 	recorded := tape(t.Context(), t, w)
 	replayed := recorded.toFile(nil)
 	same(t, said(&replayed.Failures), "[]")

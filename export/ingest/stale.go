@@ -15,7 +15,7 @@ func (u *run) loadState(ctx context.Context) (err error) {
 	if !config.Enabled || u.options.Preview > 0 {
 		return nil
 	}
-	if u.store, err = state.OpenShard(config, u.recipe.PipelineName, u.report.Shard, u.server); err != nil {
+	if u.store, err = state.Open(config, u.recipe.PipelineName, u.report.Shard, u.server); err != nil {
 		return err
 	}
 	u.closers = append(u.closers, u.store.Close)

@@ -113,7 +113,7 @@ func TestAWatchSendsOnlyWhatChanged(t *testing.T) {
 			w.config = fmt.Sprintf(`write_semantics: %s, profiling: {enabled: true}, runtime: {enabled: true}, stateful_ingestion: {enabled: true},
 				lineage: {declared: %q}`, semantics, putFile(t, "jobs.yml", "jobs: [{name: copy, inputs: [pay], outputs: [ship]}]"))
 			w.top = `pipeline_name: p, transformers: [{type: simple_add_dataset_terms, config: {term_urns: ["urn:li:glossaryTerm:T"]}}]`
-			w.options.ReportTo, w.options.ReadFile = ReportToDataHub, os.ReadFile
+			w.options.ReportTo = ReportToDataHub
 			x := startWatch(w)
 			contains(t, x.scan(), "pay datasetProfile", "pay operation", "pay glossaryTerms", "dataJobInputOutput", "Checkpoint", "ExecutionRequestResult")
 			same(t, x.scan()+x.poll(3)+x.scan(), "")

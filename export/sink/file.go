@@ -8,13 +8,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"topiclens/export/aspect"
+	"topiclens/model/disk"
 	"topiclens/model/recipe"
 )
 
@@ -22,50 +23,34 @@ import (
 // at the end, so the target is always the whole output of one good run.
 type File struct {
 	config recipe.FileSink
-	// target is the file behind any link, and temporary is empty when that is a device or a pipe.
-	target, temporary string
-	file              *os.File
-	out               *bufio.Writer
-	indented          bytes.Buffer
-	outcome           Outcome
+	// Either draft is set, or stream, for a device or a pipe.
+	draft    *disk.Draft
+	stream   *os.File
+	out      *bufio.Writer
+	indented bytes.Buffer
+	outcome  Outcome
 }
 
 // NewFile starts the file, so that a target which cannot be written fails before any work is done.
 func NewFile(config recipe.FileSink) (*File, error) {
-	f := &File{config: config, target: config.Filename, outcome: Outcome{Where: config.Filename}}
-	info, err := os.Stat(f.target)
+	f := &File{config: config, outcome: Outcome{Where: config.Filename}}
+	var to io.Writer
+	info, err := os.Stat(config.Filename)
 	switch {
 	case err == nil && info.IsDir():
 		return nil, fmt.Errorf("cannot write %s: it is a folder; give a file name", config.Filename)
 	case err == nil && !info.Mode().IsRegular():
-		f.file, err = os.OpenFile(f.target, os.O_WRONLY, 0)
+		f.stream, err = os.OpenFile(config.Filename, os.O_WRONLY, 0)
+		to = f.stream
 	default:
-		f.target = behindLinks(f.target)
-		f.temporary = filepath.Join(filepath.Dir(f.target), fmt.Sprintf(".%s.%08x.tmp", filepath.Base(f.target), rand.Uint32()))
-		if f.file, err = os.OpenFile(f.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil && info != nil {
-			_ = f.file.Chmod(info.Mode().Perm()) // some file systems have no modes
-		}
+		f.draft, err = disk.Create(config.Filename, disk.Shared)
+		to = f.draft
 	}
 	if err != nil {
 		return nil, f.explain(err)
 	}
-	f.out = bufio.NewWriterSize(f.file, 256<<10)
+	f.out = bufio.NewWriterSize(to, 256<<10)
 	return f, nil
-}
-
-// behindLinks also follows a link whose target does not exist yet.
-func behindLinks(name string) string {
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	target, err := os.Readlink(name)
-	if err != nil {
-		return name
-	}
-	if filepath.IsAbs(target) {
-		return target
-	}
-	return filepath.Join(behindLinks(filepath.Dir(name)), target)
 }
 
 // Write implements [Sink].
@@ -99,25 +84,27 @@ func (f *File) Flush(context.Context) Outcome {
 func (f *File) Close(_ context.Context, complete bool) Outcome {
 	complete = complete && len(f.outcome.Failures) == 0
 	_, err := f.out.WriteString([...]string{"[]", "\n]"}[min(f.outcome.Written, 1)])
-	if err = cmp.Or(err, f.out.Flush()); f.temporary != "" {
-		err = cmp.Or(err, f.file.Sync())
-	}
-	err = cmp.Or(err, f.file.Close())
-	if f.temporary != "" && err == nil && (complete || f.outcome.Written > 0) {
-		if !complete {
-			f.target = PartialName(f.config.Filename)
-			f.outcome.Where = f.target
+	if err = cmp.Or(err, f.out.Flush()); f.stream != nil {
+		err = cmp.Or(err, f.stream.Close())
+	} else {
+		defer f.draft.Discard()
+		if err == nil && (complete || f.outcome.Written > 0) {
+			err = f.commit(complete)
 		}
-		if err = os.Rename(f.temporary, f.target); err == nil {
-			return f.outcome
+		if err != nil {
+			f.outcome.Written = 0
 		}
-	}
-	if f.temporary != "" {
-		_ = os.Remove(f.temporary) // the failure that matters is err
-		f.outcome.Written = 0
 	}
 	f.outcome.Err = cmp.Or(f.outcome.Err, f.explain(err))
 	return f.outcome
+}
+
+func (f *File) commit(complete bool) error {
+	if !complete {
+		f.draft.Target = PartialName(f.config.Filename)
+		f.outcome.Where = f.draft.Target
+	}
+	return f.draft.Commit()
 }
 
 // PartialName is where the output of a failed run goes, beside the file that it did not replace.
@@ -132,12 +119,9 @@ func (f *File) explain(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
-		remedy = "create the folder " + filepath.Dir(f.target) + " first"
+		remedy = "create the folder " + filepath.Dir(disk.BehindLinks(f.config.Filename)) + " first"
 	case errors.Is(err, fs.ErrPermission):
 		remedy = "choose a folder that you may write to"
 	}
-	if cause := errors.Unwrap(err); cause != nil {
-		err = cause // without the temporary file's name
-	}
-	return fmt.Errorf("cannot write %s: %w; %s", f.config.Filename, err, remedy)
+	return fmt.Errorf("cannot write %s: %w; %s", f.config.Filename, disk.Cause(err), remedy)
 }

@@ -65,7 +65,7 @@ func underEachProvider(t *testing.T, test func(*schedule)) {
 // start loads a shard's state, and gives the rest of its run.
 func (s *schedule) start(shard Shard) (finish func(listed []string) (removed []string, held error)) {
 	s.t.Helper()
-	store, err := OpenShard(s.config, pipeline, shard, nil)
+	store, err := Open(s.config, pipeline, shard, nil)
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -44,13 +44,8 @@ type Store struct {
 	replaces []string
 }
 
-// Open is [OpenShard] for a run that has all the work.
-func Open(config *recipe.StatefulIngestion, pipelineName string, server *datahub.Client) (*Store, error) {
-	return OpenShard(config, pipelineName, Shard{}, server)
-}
-
-// OpenShard chooses the provider. server is the run's own and may be nil; it is not closed with the store.
-func OpenShard(config *recipe.StatefulIngestion, pipelineName string, shard Shard, server *datahub.Client) (*Store, error) {
+// Open chooses the provider. server is the run's own and may be nil; it is not closed with the store.
+func Open(config *recipe.StatefulIngestion, pipelineName string, shard Shard, server *datahub.Client) (*Store, error) {
 	if pipelineName == "" {
 		return nil, errors.New("stateful_ingestion has no name to keep its state under; set pipeline_name")
 	}

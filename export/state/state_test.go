@@ -52,7 +52,7 @@ func fileHolding(t *testing.T, content string) *recipe.StatefulIngestion {
 
 func open(t *testing.T, config *recipe.StatefulIngestion, name string, server *datahub.Client) *Store {
 	t.Helper()
-	store, err := Open(config, name, server)
+	store, err := Open(config, name, Shard{}, server)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -168,9 +168,9 @@ func TestAnIgnoredOrOversizedStateLeavesTheOldOne(t *testing.T) {
 }
 
 func TestStateNeedsANameAndAPlace(t *testing.T) {
-	_, err := Open(defaults(), "", nil)
+	_, err := Open(defaults(), "", Shard{}, nil)
 	wantError(t, err, "set pipeline_name")
-	_, err = Open(defaults(), pipeline, nil)
+	_, err = Open(defaults(), pipeline, Shard{}, nil)
 	wantError(t, err, "add datahub_api")
 }
 

@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"strings"
 
+	"topiclens/kafka/transport"
 	"topiclens/model/recipe"
 )
 
@@ -114,11 +115,10 @@ func readPage(ctx context.Context, client *http.Client, config recipe.ConfluentC
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.SetBasicAuth(config.APIKey.Reveal(), config.APISecret.Reveal())
-	response, err := client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("%w; check confluent_catalog.schema_registry_url", failure.Err)
+	status, body, err := transport.Do(client, request)
+	if err != nil {
+		return nil, fmt.Errorf("%w; check confluent_catalog.schema_registry_url", err)
 	}
-	defer func() { _ = response.Body.Close() }()
 
 	var answer struct {
 		Data struct {
@@ -126,13 +126,13 @@ func readPage(ctx context.Context, client *http.Client, config recipe.ConfluentC
 		}
 		Errors []struct{ Message string }
 	}
-	switch status := response.StatusCode; {
+	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return nil, fmt.Errorf("it refused the API key with status %d; give the key a role that reads the catalog, such as DataDiscovery", status)
 	case status != http.StatusOK:
 		return nil, fmt.Errorf("it answered with status %d; check that the environment has Stream Governance", status)
 	}
-	switch err := json.NewDecoder(response.Body).Decode(&answer); {
+	switch err := json.Unmarshal(body, &answer); {
 	case len(answer.Errors) > 0:
 		return nil, fmt.Errorf("it refused the query: %.200s; check that the environment has Stream Governance", answer.Errors[0].Message)
 	case err != nil, answer.Data.Topics == nil:

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"topiclens/export/actions"
+	"topiclens/model/disk"
 	"topiclens/model/recipe"
-	"topiclens/ui/config"
 )
 
 // openPipelines creates the pipeline of each file that is enabled. As in DataHub, one of several files
@@ -54,7 +54,7 @@ func (a *app) openPipelines(ctx context.Context, files []string, options actions
 
 // readPipeline reads a file, and overlays its connection with the environment and then the flags.
 func (a *app) readPipeline(file string) (*recipe.Pipeline, error) {
-	data, err := config.ReadFile(file)
+	data, err := disk.Read(file)
 	if err != nil {
 		return nil, err
 	}

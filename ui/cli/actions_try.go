@@ -2,14 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"topiclens/export/actions"
+	"topiclens/model/disk"
 	"topiclens/model/recipe"
 	"topiclens/ui/text"
 )
@@ -44,7 +42,7 @@ func (a *app) testPipeline(ctx context.Context, flags *actionsFlags, args []stri
 	case !a.target.demo && len(args) != 1:
 		return usagef("test takes one file of events; give it, or try --demo")
 	}
-	events, err := a.readEvents(args)
+	events, err := a.readEvents(ctx, args)
 	if err != nil {
 		return err
 	}
@@ -104,25 +102,16 @@ func (a *app) showTrace(trace actions.Trace) {
 	fmt.Fprintln(a.Stdout, text.Safe(line))
 }
 
-func (a *app) readEvents(args []string) ([]byte, error) {
-	if len(args) == 0 {
-		return actions.Samples, nil
-	}
-	from := a.Stdin
-	if args[0] != "-" {
-		file, err := os.Open(args[0])
-		if err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w; check the path", args[0], errors.Unwrap(err))
-		}
-		defer file.Close() //nolint:errcheck // it is only read
-		from = file
-	}
-	data, err := io.ReadAll(io.LimitReader(from, maxEventsBytes+1))
+func (a *app) readEvents(ctx context.Context, args []string) ([]byte, error) {
 	switch {
-	case err != nil:
-		return nil, fmt.Errorf("cannot read the events: %w; check the path", err)
-	case len(data) > maxEventsBytes:
-		return nil, fmt.Errorf("%s is larger than %d MiB; test with a part of it", args[0], maxEventsBytes>>20)
+	case len(args) == 0:
+		return actions.Samples, nil
+	case args[0] != "-":
+		return disk.ReadUpTo(args[0], maxEventsBytes)
 	}
-	return data, nil
+	data, err := a.readStdin(ctx, maxEventsBytes)
+	if len(data) > maxEventsBytes {
+		return nil, fmt.Errorf("standard input is larger than %d MiB; test with a part of it", maxEventsBytes>>20)
+	}
+	return data, err
 }

@@ -151,7 +151,7 @@ func (a *app) runRecipe(ctx context.Context) (*recipe.Recipe, error) {
 }
 
 func (a *app) runOptions(status *statusLine, showProgress bool) ingest.Options {
-	options := ingest.Options{Now: a.Now, Seed: a.Seed, Version: version(), Stdout: a.Stdout, ReadFile: config.ReadFile}
+	options := ingest.Options{Now: a.Now, Seed: a.Seed, Version: version(), Stdout: a.Stdout}
 	if a.target.name() != config.Demo {
 		options.History = a.store()
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"topiclens/kafka/transport"
+	"topiclens/model/disk"
 	"topiclens/model/recipe"
 	"topiclens/model/recipe/document"
-	"topiclens/ui/config"
 )
 
 // readRecipe reads the recipe that -c names: a file, a URL, or - for standard input.
@@ -21,11 +21,11 @@ func (a *app) readRecipe(ctx context.Context, name string) (*recipe.Recipe, erro
 	var err error
 	switch {
 	case name == "-":
-		data, err = readStdin(ctx, a.Stdin)
+		data, err = a.readStdin(ctx, document.MaxBytes)
 	case strings.HasPrefix(name, "http://"), strings.HasPrefix(name, "https://"):
 		name, data, err = fetchRecipe(ctx, name)
 	default:
-		data, err = config.ReadFile(name)
+		data, err = disk.Read(name)
 	}
 	if err != nil {
 		return nil, err
@@ -33,13 +33,13 @@ func (a *app) readRecipe(ctx context.Context, name string) (*recipe.Recipe, erro
 	return recipe.ParseWithFiles(name, data, a.Env, a.storeSecret)
 }
 
-// readStdin gives up when interrupted, though the read itself cannot be.
-func readStdin(ctx context.Context, stdin io.Reader) ([]byte, error) {
+// readStdin reads one byte past the limit, for its caller to refuse. It gives up when interrupted, though the read itself cannot be.
+func (a *app) readStdin(ctx context.Context, limit int64) ([]byte, error) {
 	var data []byte
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = io.ReadAll(io.LimitReader(stdin, document.MaxBytes+1))
+		data, err = io.ReadAll(io.LimitReader(a.Stdin, limit+1))
 		done <- err
 	}()
 	select {
@@ -47,7 +47,7 @@ func readStdin(ctx context.Context, stdin io.Reader) ([]byte, error) {
 		return nil, ctx.Err()
 	case err := <-done:
 		if err != nil {
-			return nil, fmt.Errorf("cannot read standard input: %w; give the recipe as a file", err)
+			return nil, fmt.Errorf("cannot read standard input: %w; give a file in its place", err)
 		}
 		return data, nil
 	}
@@ -62,15 +62,9 @@ func fetchRecipe(ctx context.Context, address string) (name string, data []byte,
 	name = (&url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host, Path: request.URL.Path}).String()
 	client := transport.NewClient(transport.Config{})
 	defer client.CloseIdleConnections()
-	response, err := client.Do(request)
-	if err == nil {
-		defer func() { _ = response.Body.Close() }()
-		if data, err = io.ReadAll(io.LimitReader(response.Body, document.MaxBytes+1)); response.StatusCode != http.StatusOK {
-			err = fmt.Errorf("the server answered with status %d", response.StatusCode)
-		}
-	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
+	status, data, err := transport.Do(client, request)
+	if err == nil && status != http.StatusOK {
+		err = fmt.Errorf("the server answered with status %d", status)
 	}
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot read %s: %w; check the address", name, err)

@@ -14,7 +14,6 @@ import (
 	"topiclens/model"
 	"topiclens/profile"
 	"topiclens/profile/lineage"
-	"topiclens/ui/config"
 	"topiclens/ui/text"
 )
 
@@ -65,7 +64,7 @@ func (a *app) lineage(ctx context.Context, name string, f lineageFlags) error {
 	if err != nil {
 		return err
 	}
-	graph, err := engine.ExploreLineage(ctx, r.Source, config.ReadFile)
+	graph, err := engine.ExploreLineage(ctx, r.Source)
 	if err != nil {
 		return err
 	}

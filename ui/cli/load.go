@@ -11,6 +11,7 @@ import (
 	"topiclens/export/ingest"
 	"topiclens/kafka/auth"
 	"topiclens/model"
+	"topiclens/model/disk"
 	"topiclens/model/recipe"
 	"topiclens/ui/config"
 )
@@ -50,7 +51,7 @@ func (a *app) load(ctx context.Context, layers ...config.Cluster) (*recipe.Recip
 func overlay(c *recipe.Connection, layer config.Cluster) error {
 	properties := map[string]model.Secret{}
 	if layer.Properties != "" {
-		data, err := config.ReadFile(layer.Properties)
+		data, err := disk.Read(layer.Properties)
 		if err != nil {
 			return err
 		}

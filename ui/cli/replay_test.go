@@ -156,7 +156,7 @@ func TestAnExplorationIsReplayedWithoutItsClusterOrTheStore(t *testing.T) {
 	explore(tapeFlags{recordFlags: recordFlags{path: path}}, config.Cluster{Recipe: s.dir + "/r.yml"}, 20)
 	estate.Outage()
 	s.write("topics.yml", "")
-	if explore(tapeFlags{replay: path}, config.Cluster{}, 7).Set("pay", model.Note{}, config.WriteFile) == nil {
+	if explore(tapeFlags{replay: path}, config.Cluster{}, 7).Set("pay", model.Note{}) == nil {
 		t.Error("a replay wrote the file that its archive names")
 	}
 	s.run("ingest replay ~/x.zip", 1, "open it with `topiclens --replay`")

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"topiclens/model"
+	"topiclens/model/disk"
 	"topiclens/profile"
 	"topiclens/profile/filter"
 	"topiclens/schema"
-	"topiclens/ui/config"
 	"topiclens/ui/text"
 )
 
@@ -75,7 +75,7 @@ func (f *readFlags) overrides() (o schema.Overrides, err error) {
 	files := make([]schema.File, len(f.schemas))
 	for i, name := range f.schemas {
 		files[i].Name = name
-		if files[i].Text, err = config.ReadFile(name); err != nil {
+		if files[i].Text, err = disk.Read(name); err != nil {
 			return o, err
 		}
 	}

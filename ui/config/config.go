@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"topiclens/model"
+	"topiclens/model/disk"
 	"topiclens/model/recipe"
 	"topiclens/model/recipe/document"
 )
@@ -87,7 +88,7 @@ func (f File) parse(data []byte) ([]Cluster, error) {
 
 // read returns nil for a file that is missing.
 func (f File) read() ([]byte, error) {
-	data, err := ReadFile(f.Path)
+	data, err := disk.Read(f.Path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}

@@ -13,6 +13,8 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"topiclens/model/disk"
 )
 
 var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,39}$`)
@@ -142,7 +144,7 @@ func (f File) edit(change func(clusters *yaml.Node) error) error {
 	if windows {
 		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
 	}
-	return WriteFile(f.Path, data)
+	return disk.Write(f.Path, data, disk.Private)
 }
 
 // clustersIn returns the mapping of clusters, adding it and the version if they are missing.

@@ -2,7 +2,6 @@ package config
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -69,27 +68,4 @@ func TestRemove(t *testing.T) {
 	says(t, f.Remove("a"), "no cluster a")
 	says(t, f.Remove("base"), "another entry depends on this one")
 	same(t, contents(t, f.Path), "version: 1\nclusters:\n  base: &base {colour: red}\n  b: *base\n")
-}
-
-func TestWriteFileFollowsALinkAndLeavesNothingBeside(t *testing.T) {
-	dir := t.TempDir()
-	target, link := filepath.Join(dir, "target"), filepath.Join(dir, "link")
-	check(t, WriteFile(target, []byte("old")))
-	check(t, os.Symlink(target, link))
-	check(t, WriteFile(link, []byte("new")))
-	same(t, contents(t, target), "new")
-	check(t, os.Mkdir(filepath.Join(dir, "folder"), 0o700))
-	says(t, WriteFile(filepath.Join(dir, "folder"), nil), "cannot write")
-	entries, err := os.ReadDir(dir)
-	check(t, err)
-	same(t, len(entries), 3)
-}
-
-func TestReadFileRefusesAHugeFileAndAFolder(t *testing.T) {
-	f := fileWith(t, "x")
-	check(t, os.Truncate(f.Path, MaxFileBytes+1))
-	_, err := ReadFile(f.Path)
-	says(t, err, "larger than 16 MiB")
-	_, err = ReadFile(t.TempDir())
-	says(t, err, "check the path")
 }

@@ -7,7 +7,6 @@ import (
 
 	"topiclens/model"
 	"topiclens/model/recipe"
-	"topiclens/ui/config"
 	"topiclens/ui/widget"
 )
 
@@ -54,7 +53,7 @@ func (c *Cluster) describe(topic string) {
 func (c *Cluster) keepNote(topic string, note model.Note) {
 	descriptions := c.Exporter.Descriptions()
 	c.host.Go(func() func() {
-		err := descriptions.Set(topic, note, config.WriteFile)
+		err := descriptions.Set(topic, note)
 		return func() {
 			message := widget.Textf(widget.Good, "saved %s; it goes out with the next export", when(descriptions.File() == "", "on this machine", "in "+descriptions.File()))
 			if c.Log.AddError(err, topic); err != nil {

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"topiclens/ui/config"
+	"topiclens/model/disk"
 	"topiclens/ui/widget"
 )
 
@@ -65,7 +65,7 @@ func saveAction(host Host, what, suggestion string, content func() ([]byte, erro
 func save(host Host, what, name string, data []byte) {
 	host.Go(func() func() {
 		message := widget.Textf(widget.Good, "%s saved as %s", what, name)
-		if err := config.WriteFile(name, data); err != nil {
+		if err := disk.Write(name, data, disk.Private); err != nil {
 			message = widget.Text(widget.Bad, err.Error())
 		}
 		return func() { host.Say(message) }

@@ -9,7 +9,6 @@ import (
 
 	"topiclens/model"
 	"topiclens/profile/lineage"
-	"topiclens/ui/config"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
@@ -47,7 +46,7 @@ func lineageOf(c *Cluster, root model.Vertex, graph *lineage.Graph) *Lineage {
 func (p *Lineage) load() {
 	engine, source, log := p.cluster.Engine, p.cluster.Recipe.Source, p.cluster.Log
 	p.loading.Run(func(ctx context.Context) func() {
-		graph, err := engine.ExploreLineage(ctx, source, config.ReadFile)
+		graph, err := engine.ExploreLineage(ctx, source)
 		return func() {
 			if p.err = err; err != nil {
 				p.loading.After(retryEvery, p.load)

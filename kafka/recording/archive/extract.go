@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"topiclens/model/disk"
 )
 
 // Extract writes the members under dir as plain files that only their owner can
@@ -61,5 +63,5 @@ func (r *Reader) extract(root *os.Root, name string) error {
 }
 
 func cannotExtract(path string, err error) error {
-	return fmt.Errorf("cannot write %s: %w; choose an empty folder that you may write to", path, withoutPath(err))
+	return fmt.Errorf("cannot write %s: %w; choose an empty folder that you may write to", path, disk.Cause(err))
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/ulikunitz/xz/lzma"
 
 	"topiclens/model"
+	"topiclens/model/disk"
 )
 
 // The most that one member, and all together, may inflate to.
@@ -50,7 +51,7 @@ type Reader struct {
 func Open(path string, password model.Secret) (*Reader, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("%w; check the name", withoutPath(err))
+		return nil, fmt.Errorf("%w; check the name", disk.Cause(err))
 	}
 	r := &Reader{file: file, password: password, members: map[string]*zip.File{}}
 	if err = r.list(); err == nil {

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"topiclens/model"
+	"topiclens/model/disk"
 )
 
 // Writer makes an archive beside its target, and renames it when it is whole.
@@ -25,7 +25,7 @@ type Writer struct {
 	path      string
 	password  model.Secret
 	modified  time.Time
-	file      *os.File
+	file      *disk.Draft
 	zip       *zip.Writer
 	deflater  *flate.Writer
 	sealed    bytes.Buffer
@@ -41,7 +41,7 @@ func Create(path string, password model.Secret, now time.Time) (*Writer, error) 
 	}
 	err := os.MkdirAll(filepath.Dir(path), 0o750)
 	if err == nil {
-		w.file, err = os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
+		w.file, err = disk.Create(path, disk.Private)
 	}
 	if err != nil {
 		return nil, w.explain(err)
@@ -95,26 +95,19 @@ func (w *Writer) add(name string, data []byte) error {
 
 // Close adds the manifest, with the format's version and the checksums, and puts the archive in its place.
 func (w *Writer) Close(manifest Manifest) error {
+	defer w.file.Discard()
 	manifest.FormatVersion, manifest.Checksums = formatVersion, w.checksums
 	text, err := json.MarshalIndent(manifest, "", "  ")
 	w.Add(ManifestName, text)
-	if err = cmp.Or(err, w.err, w.zip.Close(), w.file.Sync(), w.file.Close()); err == nil {
-		err = os.Rename(w.file.Name(), w.path)
+	if err = cmp.Or(err, w.err, w.zip.Close()); err == nil {
+		err = w.file.Commit()
 	}
 	if err != nil {
-		_ = os.Remove(w.file.Name()) // the failure that matters is err
 		return w.explain(err)
 	}
 	return nil
 }
 
 func (w *Writer) explain(err error) error {
-	return fmt.Errorf("cannot write the recording to %s: %w; choose a folder that has room and that you may write to", w.path, withoutPath(err))
-}
-
-func withoutPath(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
+	return fmt.Errorf("cannot write the recording to %s: %w; choose a folder that has room and that you may write to", w.path, disk.Cause(err))
 }
