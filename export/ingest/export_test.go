@@ -182,6 +182,21 @@ func TestARecipeSavedWithoutOneHasJustTheConnectionAndRuns(t *testing.T) {
 	same(t, w.output().names(), "pay")
 }
 
+func TestASavedRecipeLeavesTheWiderOnesLineageAndSubjectsAlone(t *testing.T) {
+	w := live(t, "a", "b", "out")
+	w.config = "ingest_schemas_as_entities: true, lineage: {declared: " + w.declared() + "}"
+	w.declare("{name: copy, platform: flink, inputs: [a, b], outputs: out}")
+	w.run()
+	text, err := RecipeFor(w.recipe(), w.recipe().Sink, []string{"a"})
+	same(t, err, nil)
+	saved, err := recipe.Parse("saved.yml", text, lookup())
+	same(t, err, nil)
+	report := Run(t.Context(), saved, w.options)
+	same(t, said(&report.Failures), "[]")
+	contains(t, w.server.Get(copyJob, edgesKey), urn("a"), urn("b"), urn("out"))
+	same(t, fmt.Sprint(report.Datasets), "map[same:1]")
+}
+
 func TestAnExportWithdrawsNothingThatAPipelineDerived(t *testing.T) {
 	for name, narrow := range map[string]func(*world){
 		"with no transformers": func(*world) {},

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"topiclens/kafka/auth"
 	"topiclens/model"
+	"topiclens/model/disk"
 	"topiclens/model/recipe"
 )
 
@@ -41,11 +41,11 @@ func DefaultSink(env func(string) (string, bool)) (recipe.Sink, error) {
 		return recipe.Sink{}, nil
 	}
 	name := filepath.Join(cmp.Or(unix, windows), ".datahubenv")
-	data, err := os.ReadFile(name)
+	data, err := disk.Read(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return recipe.Sink{}, nil
 	} else if err != nil {
-		return recipe.Sink{}, fmt.Errorf("%w; mend the file, or add a sink to the recipe", err)
+		return recipe.Sink{}, fmt.Errorf("cannot read %s: %w; mend the file, or add a sink to the recipe", name, errors.Unwrap(err))
 	}
 	return recipe.ParseDataHubEnv(name, data)
 }
@@ -73,6 +73,9 @@ func RecipeFor(r *recipe.Recipe, to recipe.Sink, topics []string) ([]byte, error
 	}
 	// With the state of the wider recipe, the first run would remove every topic that is not marked.
 	set(nil, "stateful_ingestion")
+	// It would likewise withdraw the jobs' edges to those topics, and subjects are not among what was marked.
+	set(nil, "lineage")
+	set(nil, "ingest_schemas_as_entities")
 	draft.Set(nil, "run_id")
 	if err := draft.SetSink(to); err != nil {
 		return nil, err

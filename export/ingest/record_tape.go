@@ -11,9 +11,6 @@ import (
 
 // These put on the tape what a run reads past the cluster and HTTP. Without a tape they only read.
 
-// On returns a context whose reads go by the options' recording, if they have one.
-func (o *Options) On(ctx context.Context) context.Context { return recording.With(ctx, o.tape) }
-
 // Subjects goes by the context's tape.
 func (r *registryPlugin) Subjects(ctx context.Context) ([]string, error) {
 	return recording.Keep(ctx, recording.PlugIn, "subjects", func() ([]string, error) { return r.Registry.Subjects(ctx) })

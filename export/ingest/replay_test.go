@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -112,6 +114,31 @@ func TestAReplayGivesTheSameBytesWithAnyNumberOfWorkers(t *testing.T) {
 		r.Source.Descriptions.File = "other.yml"
 	})
 	contains(t, said(&report.Failures), "the recording lacks the file for other.yml")
+}
+
+func TestARecordingHasNoSecretOfAConnectorAndGivesTheSameLineage(t *testing.T) {
+	const secrets = `"database.password": "hunter2", "aws.secret.access.key": "hunter2", "db.pass": "hunter2",
+		"sasl.jaas.config": "PlainLoginModule required password=\"hunter2\";", "connect.cosmos.master.key": "hunter2",
+		"headers": "X-Key: hunter2", "transforms.sign.key": "hunter2", "topics": "pay", "connector.class": "JdbcSinkConnector"`
+	var connectors []string
+	for i, address := range []string{
+		"jdbc:postgresql://me:hunter2@db/shop", "jdbc:mysql://db/shop?user=me&password=hunter2",
+		"jdbc:sqlserver://db;password={a;hunter2};databaseName=shop", "jdbc:oracle:thin:me/hunter2@db:1521/shop",
+	} {
+		connectors = append(connectors, fmt.Sprintf(`"c%d": {"info": {"type": "sink", "config": {"connection.url": %q, "connection.user": "me", %s}}}`, i, address, secrets))
+	}
+	worker := httptest.NewServer(http.HandlerFunc(func(to http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(to, "{"+strings.Join(connectors, ",")+"}")
+	}))
+	defer worker.Close()
+	w := newWorld(t, []string{"pay"})
+	w.config = fmt.Sprintf("lineage: {connect: [{url: %q}]}", worker.URL)
+	r := tape(t.Context(), t, w)
+	worker.Close()
+	lacks(t, r.members(), "hunter2")
+	contains(t, readFile(t, w.file), "postgres,shop.public.pay", "mysql,shop.pay", "mssql,shop.dbo.pay", "oracle,me.pay")
+	same(t, said(&r.toFile(nil).Failures), "[]")
+	same(t, readFile(t, r.file), readFile(t, w.file))
 }
 
 func regexpOf(t *testing.T, expression string) *recipe.Regexp {

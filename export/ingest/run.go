@@ -8,62 +8,16 @@ package ingest
 import (
 	"context"
 	"errors"
-	"io"
-	"log/slog"
-	"maps"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"topiclens/export/aspect"
-	"topiclens/export/reconcile"
 	"topiclens/export/sink"
 	"topiclens/export/state"
-	"topiclens/kafka/recording"
 	"topiclens/model/recipe"
 	"topiclens/profile"
-	"topiclens/profile/history"
 	"topiclens/schema"
 )
-
-// Options are what a run takes besides its recipe. Only Now is required.
-type Options struct {
-	// Now is the clock, and Seed decides every random choice.
-	Now  func() time.Time
-	Seed uint64
-	// Version is that of topiclens, for reports.
-	Version string
-	// Stdout is where the console sink writes.
-	Stdout io.Writer
-	// Log hears of each step, at the debug level.
-	Log *slog.Logger
-	// Progress is called from several goroutines.
-	Progress func(Progress)
-	// History, if it has a path, gets what the run observes, unless the run is dry.
-	History history.Store
-
-	// DryRun writes no proposal, summary or state.
-	DryRun bool
-	// Preview stops the run after that many proposals, and leaves the state alone.
-	Preview int
-	// ReportTo adds a reporter to the recipe's: [ReportToDataHub], or the name of a file, which a dry run writes too.
-	ReportTo string
-
-	// tape is set in a run that is recorded or replayed, and start is then the recording's. output stands in for the recipe's sink.
-	tape   recording.Tape
-	start  time.Time
-	output recipe.Sink
-	// shard is set by [AsShard], and in a replay.
-	shard state.Shard
-	// turn is set in a run of a [Watcher].
-	turn *turn
-}
-
-// Progress is how far a run has come.
-type Progress struct {
-	Topics, Done int
-	Records      int64
-}
 
 // Run ingests what the recipe describes. The report says whether it failed.
 func Run(ctx context.Context, r *recipe.Recipe, options Options) *Report {
@@ -241,85 +195,4 @@ func (u *run) export(ctx context.Context) error {
 		return err
 	}
 	return u.removeStale(ctx, chosen)
-}
-
-func (u *run) deliver(ctx context.Context, entries []Entry) error {
-	sending, err := u.reconcile(ctx, entries)
-	for i := 0; i < len(entries) && err == nil; i++ {
-		e := entries[i]
-		if u.plan != nil && u.live == nil {
-			e.Changes = reconcile.Dataset(nil, e.Proposals, reconcile.Options{}).Changes
-		}
-		u.note(e)
-		u.turn.learn(e)
-		maps.Copy(u.keys, e.keys)
-		err = u.write(ctx, sending[i])
-	}
-	return err
-}
-
-func (u *run) note(e Entry) {
-	if e.Err == nil {
-		u.report.Datasets[e.Action]++
-	}
-	if u.plan != nil {
-		e.Dataset, e.Proposals, e.keys = nil, nil, nil
-		u.plan.Entries = append(u.plan.Entries, e)
-	}
-}
-
-// write gives errPreviewed once a preview has had its proposals.
-func (u *run) write(ctx context.Context, proposals []aspect.Proposal) error {
-	// A reconciled dataset goes whole: one of its aspects says what is ours in the others.
-	if u.options.Preview > 0 && u.live == nil {
-		proposals = proposals[:min(len(proposals), u.options.Preview-u.sent)]
-	}
-	u.report.count(proposals)
-	if u.out != nil {
-		if err := u.out.Write(ctx, u.stamp(proposals)); err != nil {
-			return err
-		}
-	}
-	if u.sent += len(proposals); u.options.Preview > 0 && u.sent >= u.options.Preview {
-		return errPreviewed
-	}
-	return nil
-}
-
-// finish closes the sink, and saves the state only if the sink has all that the state speaks of.
-func (u *run) finish(ctx context.Context) {
-	if u.out == nil {
-		return
-	}
-	complete := !u.report.Failed()
-	outcome := u.out.Close(ctx, complete)
-	u.report.noteDelivery(outcome)
-	u.log.Debug("closed the sink", "written", outcome.Written, "failed", len(outcome.Failures))
-	if len(outcome.Failures) > 0 && u.recipe.FailureLog.Enabled {
-		u.logFailures(ctx, outcome.Failures)
-	}
-	delivered := outcome.Err == nil && len(outcome.Failures) == 0 && (complete || u.recipe.Sink.File == nil)
-	if u.decided && delivered && !u.keepsState() && !recording.Replaying(ctx) {
-		u.report.Failures.AddError(u.store.Save(ctx, u.next, u.report.RunID, u.options.Now()), "")
-	}
-}
-
-const defaultFailureLog = "failed_events.json"
-
-// logFailures keeps the undelivered proposals in a file, from which they can be sent again.
-func (u *run) logFailures(ctx context.Context, failures []sink.Failure) {
-	config := recipe.FileSink{Filename: defaultFailureLog}
-	if u.recipe.FailureLog.File != nil {
-		config = *u.recipe.FailureLog.File
-	}
-	file, err := sink.NewFile(config)
-	if err == nil {
-		for _, failure := range failures {
-			_ = file.Write(ctx, []aspect.Proposal{failure.Proposal}) // the outcome has it
-		}
-		err = file.Close(ctx, true).Err
-	}
-	if u.report.Failures.AddError(err, "failure_log"); err == nil {
-		u.report.Infos.Add("the undelivered proposals are in "+config.Filename, "")
-	}
 }

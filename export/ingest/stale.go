@@ -55,3 +55,15 @@ func (u *run) removeStale(ctx context.Context, chosen selection) error {
 	}
 	return u.write(ctx, removals)
 }
+
+func (u *run) saveState(ctx context.Context) error {
+	now := u.now()
+	if recording.Replaying(ctx) || u.turn.keepsState(u.previous, u.next, now) {
+		return nil
+	}
+	err := u.store.Save(ctx, u.next, u.report.RunID, now)
+	if err == nil && u.turn != nil {
+		u.turn.stateSaved = now
+	}
+	return err
+}

@@ -54,6 +54,8 @@ type Watcher struct {
 	changes    changeFeed
 	ledger     ledger
 	file       fileContents
+	// stateSaved is when it last wrote a checkpoint.
+	stateSaved time.Time
 
 	// pending are the changed subjects that await an update, and uses has the subjects behind each dataset.
 	pending        map[string]bool

@@ -134,6 +134,20 @@ func TestAWatchSendsOnlyWhatChanged(t *testing.T) {
 	}
 }
 
+func TestAQuietWatchRenewsItsCheckpointEachDay(t *testing.T) {
+	w := live(t, "pay")
+	w.config, w.top = "stateful_ingestion: {enabled: true}", "pipeline_name: p"
+	w.run()
+	x := startWatch(w)
+	x.news()
+	contains(t, x.scan(), "Checkpoint") // the one that it found may be of any age
+	x.minutes.Add(23 * 60)
+	same(t, x.scan(), "")
+	x.minutes.Add(60)
+	contains(t, x.scan(), "Checkpoint", "ingest_from_kafka_source) status")
+	same(t, x.scan(), "")
+}
+
 func TestAWatchRestoresWhatTheCatalogueLost(t *testing.T) {
 	w := live(t, "pay")
 	x := startWatch(w)

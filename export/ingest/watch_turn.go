@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"topiclens/model"
 )
@@ -109,9 +110,13 @@ func (t *turn) learn(e Entry) {
 	t.uses[e.Topic] = slices.Compact(subjects)
 }
 
-// keepsState reports whether a watch's checkpoint would only repeat the last one.
-func (u *run) keepsState() bool {
-	return u.turn != nil && slices.Equal(slices.Sorted(slices.Values(u.previous)), slices.Sorted(slices.Values(u.next)))
+// renewStateAfter is when a checkpoint is written again though nothing has changed, since
+// DataHub's clean-up purges a hidden job that stays as it is, and its checkpoints with it.
+const renewStateAfter = 24 * time.Hour
+
+// keepsState reports whether a checkpoint would only repeat one that this watch wrote lately.
+func (t *turn) keepsState(previous, next []string, now time.Time) bool {
+	return t != nil && now.Sub(t.stateSaved) < renewStateAfter && slices.Equal(slices.Sorted(slices.Values(previous)), slices.Sorted(slices.Values(next)))
 }
 
 // end starts a scan's summary, which waits until now so that a scan with nothing to say sends none.

@@ -93,24 +93,24 @@ func (m *merger) entries(l list, field string, stored, derived object) []any {
 		typed := m.before.has(it.typed())
 		switch {
 		case wanted[id] == nil && (m.replace || dismissed || typed && m.typing() || ours && !m.hold):
-			m.note("-", l.what, on(name, field))
+			m.note("-", l.what, m.on(name, field))
 			continue
 		case ours && isConfirmed(wanted[id]):
-			m.note("~", l.what, on(name, field))
+			m.note("~", l.what, m.on(name, field))
 			entry = wanted[id]
 		case typed:
 			m.after.add(it.typed())
 		case ours:
 			m.after.add(it)
 		case wanted[id] == nil:
-			m.note("=", l.what, on(name, field))
+			m.note("=", l.what, m.on(name, field))
 		}
 		merged, present[id] = append(merged, entry), true
 	}
 	for _, entry := range derived.list(l.member) {
 		if id, name := l.identify(entry); !present[id] {
 			merged, present[id] = append(merged, entry), true
-			m.note("+", l.what, on(name, field))
+			m.note("+", l.what, m.on(name, field))
 			m.markNew(item{l.what, field, id}, entry)
 		}
 	}
@@ -135,9 +135,9 @@ func (m *merger) carry(walk func(quiet *merger)) {
 }
 
 // on names something together with the field that it is on, if any.
-func on(name, field string) string {
+func (m *merger) on(name, field string) string {
 	if field == "" {
 		return name
 	}
-	return name + " on " + fieldName(field)
+	return name + " on " + m.fieldName(field)
 }

@@ -33,7 +33,7 @@ func (m *merger) text(s slot) string {
 		return ""
 	}
 	ours := s.stored != "" && m.before.has(s.item(s.stored))
-	name := s.name + fieldName(s.field)
+	name := s.name + m.fieldName(s.field)
 	switch {
 	case s.stored == "":
 		m.note("+", s.what, name)

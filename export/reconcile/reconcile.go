@@ -100,6 +100,8 @@ type merger struct {
 	told          model.Told
 	// storedDoc is the description that the stored schema gives.
 	storedDoc string
+	// namesakes has the paths of the stored and the derived fields, by their plain name.
+	namesakes map[string][]string
 
 	changes []model.Change
 	// edits counts the changes other than "=".

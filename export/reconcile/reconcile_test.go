@@ -230,6 +230,14 @@ func TestFieldsFollowTheSchemaAndKeepWhatPeoplePutOnThem(t *testing.T) {
 		field("id", `,"nullable":true,"description":"theirs","label":"L","globalTags":`+tags("b")), field("new", `,"description":"d"`)))
 }
 
+func TestFieldsOfOneNameAreToldApartByTheirTypes(t *testing.T) {
+	c, refund := catalogue{}, func(field string) string { return strings.Replace(field, "type=R]", "type=Refund]", 1) }
+	c.run(derived{"schemaMetadata": schema(field("id", ""), field("n", ""))}, Options{})
+	next := schema(field("id", `,"globalTags":`+tags("a")), refund(field("id", "")), refund(field("why", "")), strings.Replace(field("n", ""), "int", "long", 1))
+	wantChanges(t, c.run(derived{"schemaMetadata": next}, Options{}), model.Update,
+		"+ tag a on id (R)", "+ field id (Refund)", "+ field why", "+ field n (long)", "- field n (int)")
+}
+
 func TestOverrideReplacesListsTheLossesAndLeavesNoMark(t *testing.T) {
 	c := catalogue{}
 	c.run(derived{"globalTags": tags("a")}, Options{})

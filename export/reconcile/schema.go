@@ -1,11 +1,8 @@
 package reconcile
 
 import (
-	"cmp"
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 )
 
 // fieldLists are the lists that a field has, and fieldFacts the members that only the schema decides.
@@ -16,7 +13,7 @@ var (
 
 // schema merges schemaMetadata. The fields are the derived ones; each keeps what people put on it.
 func (m *merger) schema(stored, derived object) object {
-	m.storedDoc = schemaDoc(stored)
+	m.storedDoc, m.namesakes = schemaDoc(stored), namesakesOf(stored, derived)
 	if derived != nil && m.hold && losesText(stored, derived) {
 		m.note("=", "aspect", schemaAspect)
 		derived = nil
@@ -43,9 +40,9 @@ func (m *merger) schema(stored, derived object) object {
 		field := asObject(entry)
 		path := field.text("fieldPath")
 		if left[path] == nil {
-			m.note("+", "field", fieldName(path))
+			m.note("+", "field", m.fieldName(path))
 		} else if !sameFacts(left[path], field) {
-			m.note("~", "field", fieldName(path))
+			m.note("~", "field", m.fieldName(path))
 		}
 		fields = append(fields, map[string]any(m.field(path, left[path], field)))
 		delete(left, path)
@@ -56,11 +53,11 @@ func (m *merger) schema(stored, derived object) object {
 		switch path := asObject(entry).text("fieldPath"); {
 		case left[path] == nil:
 		case unsure && (m.hold || slices.ContainsFunc(left[path].object("globalTags").list("tags"), isConfirmed)):
-			m.note("=", "field", fieldName(path))
+			m.note("=", "field", m.fieldName(path))
 			m.carry(func(quiet *merger) { quiet.field(path, left[path], nil) })
 			fields = append(fields, entry)
 		default:
-			m.note("-", "field", fieldName(path))
+			m.note("-", "field", m.fieldName(path))
 		}
 	}
 	if m.replace {
@@ -117,13 +114,4 @@ func losesText(stored, derived object) bool {
 
 func texts(schema object) object {
 	return schema.object("platformSchema").object("com.linkedin.schema.KafkaSchema")
-}
-
-// annotation matches the parts of a field path that are not names, such as "[type=int].".
-var annotation = regexp.MustCompile(`\[[^\]]*\]\.?`)
-
-// fieldName is a field path as people write it, such as "customer.email" or "key.id".
-func fieldName(path string) string {
-	name := strings.Replace(path, "[key=True]", "key", 1)
-	return cmp.Or(strings.TrimSuffix(annotation.ReplaceAllString(name, ""), "."), path)
 }

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -42,6 +43,14 @@ func httpKey(r *http.Request) (key string, body []byte, err error) {
 	return key, body, err
 }
 
+type siftKey struct{}
+
+// Sifting makes a recorder keep only what sift leaves of each HTTP answer under the context.
+// It is for a service whose answers hold secrets under names that nobody can foresee.
+func Sifting(ctx context.Context, sift func(body []byte) []byte) context.Context {
+	return context.WithValue(ctx, siftKey{}, sift)
+}
+
 // Exchange implements [Tape]. It sees a request before credentials are added, and only the answer to its last attempt.
 func (r *Recorder) Exchange(asking *http.Request, send func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	key, sent, err := httpKey(asking)
@@ -57,6 +66,9 @@ func (r *Recorder) Exchange(asking *http.Request, send func(*http.Request) (*htt
 	}
 	body, _ := io.ReadAll(response.Body) // the chain has it in memory
 	response.Body = io.NopCloser(bytes.NewReader(body))
+	if sift, ok := asking.Context().Value(siftKey{}).(func([]byte) []byte); ok {
+		body = sift(body)
+	}
 
 	question, text := r.redactor.body(string(sent)), r.redactor.body(string(body))
 	if response.StatusCode >= http.StatusBadRequest {

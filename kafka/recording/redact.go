@@ -29,7 +29,7 @@ var (
 
 	// The first group of each is what comes before the secret.
 	userInfo   = regexp.MustCompile(`(://)[^\s/:@"']*:[^\s"']*@|((?i:https?)://)[^\s/:@"']+@|(jdbc:oracle:\w+:[^\s/@]+/)[^\s@]+@`)
-	assignment = regexp.MustCompile(`(?i)([\w.-]*(?:` + secretWord + `[\w.-]*|\bpwd|\bsig|signature)\s*=\s*)(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^\s&;"']+)`)
+	assignment = regexp.MustCompile(`(?i)([\w.-]*(?:` + secretWord + `[\w.-]*|\bpwd|\bsig|signature)\s*=\s*)(?:"(?:[^"\\]|\\.)*"|'[^']*'|\{(?:[^}]|\}\})*\}|[^\s&;"']+)`)
 	credential = regexp.MustCompile(`\b((?:Bearer|Basic) )[\w.~+/-]{16,}=*`)
 	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----`)
 	// port tells HOST:PORT/a@b from USER:PASSWORD@HOST.
@@ -155,25 +155,22 @@ func isSecretKey(key string) bool { return secretKey.MatchString(key) && !harmle
 
 // body redacts JSON, a form, or lines of settings. All else in it stays as it is, to the byte.
 func (r *Redactor) body(text string) string {
-	switch {
-	case r == nil:
-		return text
-	case isJSON(text):
-		return r.json(text)
-	default:
-		return r.text(setting.ReplaceAllString(text, "${1}"+Dummy))
-	}
+	return r.jsonOr(text, func() string { return r.text(setting.ReplaceAllString(text, "${1}"+Dummy)) })
 }
 
 // file goes by keys only in JSON. Any other file is prose, in which "password:" may start a field's description.
 func (r *Redactor) file(text string) string {
+	return r.jsonOr(text, func() string { return privateKey.ReplaceAllString(withoutUsers(r.known(text), nil), Dummy) })
+}
+
+func (r *Redactor) jsonOr(text string, otherwise func() string) string {
 	switch {
 	case r == nil:
 		return text
 	case isJSON(text):
 		return r.json(text)
 	default:
-		return privateKey.ReplaceAllString(withoutUsers(r.known(text), nil), Dummy)
+		return otherwise()
 	}
 }
 

@@ -15,6 +15,7 @@ func TestSecretsGoAndAllElseStays(t *testing.T) {
 		`{"sasl.jaas.config": "«PlainLoginModule required password=\"x\";»", "basic.auth.user.info": "«a:b»"}`,
 		`{"url": "jdbc:postgresql://«u:p/w»@db:5432/shop?ssl=true"}`,
 		`{"url": "jdbc:sqlserver://db:1433;user=a@b;password=«p»;databaseName=shop"}`,
+		`{"url": "jdbc:sqlserver://db;password=«{p; w}}x}»;databaseName=shop"}`,
 		`{"urls": "http://«u:p»@a:81,http://b:82,https://«u:p»@c", "next": "http://a:81/?to=http://«u:p»@b"}`,
 		`{"url": "jdbc:oracle:thin:scott/«tiger»@db:1521/shop"}`,
 		`{"a": "https://«tok»@host/x", "b": "abfss://container@account/x", "c": "http://host:81/u/a@b"}`,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"topiclens/kafka/auth"
+	"topiclens/kafka/recording"
 	"topiclens/kafka/transport"
 	"topiclens/model"
 	"topiclens/model/recipe"
@@ -32,6 +32,14 @@ type connectAPI struct {
 	client *http.Client
 }
 
+// listing is the answer that has every connector's settings, by its name.
+type listing map[string]struct {
+	Info struct {
+		Type   string
+		Config settings
+	}
+}
+
 // get returns the answer's status, which is 0 if there was none.
 func (c *connectAPI) get(ctx context.Context, path string, into any) (status int, err error) {
 	fail := func(cause string) error { return fmt.Errorf("no lineage from Kafka Connect at %s: %s", c.url, cause) }
@@ -40,19 +48,15 @@ func (c *connectAPI) get(ctx context.Context, path string, into any) (status int
 		return 0, fail("that is no address; check lineage.connect")
 	}
 	request.Header.Set("Accept", "application/json")
-	response, err := c.client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return 0, fail(failure.Err.Error() + "; check the address, and that a worker is running")
-	} else if err != nil {
-		return 0, err
-	}
-	defer response.Body.Close() //nolint:errcheck // only read
-	switch status = response.StatusCode; {
+	status, body, err := transport.Do(c.client, request)
+	switch {
+	case err != nil:
+		return 0, fail(err.Error() + "; check the address, and that a worker is running")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return status, fail(fmt.Sprintf("it answers %d; check username and password", status))
 	case status != http.StatusOK:
 		return status, fail(fmt.Sprintf("it answers %d; check the address and the worker's log", status))
-	case json.NewDecoder(response.Body).Decode(into) != nil:
+	case json.Unmarshal(body, into) != nil:
 		return status, fail("its answer is not that of Kafka Connect 2.3 or later; check the address")
 	}
 	return status, nil
@@ -79,13 +83,8 @@ func (e *estate) readConnect(ctx context.Context, config *recipe.Connect, f *fin
 	defer service.Close()
 	api := &connectAPI{service.URL, transport.NewClient(service.Transport)}
 	defer api.client.CloseIdleConnections()
-	var listed map[string]struct {
-		Info struct {
-			Type   string
-			Config settings
-		}
-	}
-	if _, err := api.get(ctx, "/connectors?expand=info", &listed); err != nil {
+	var listed listing
+	if _, err := api.get(recording.Sifting(ctx, siftListing), "/connectors?expand=info", &listed); err != nil {
 		f.failures.AddError(err, "")
 		return
 	}

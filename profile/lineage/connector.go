@@ -13,28 +13,6 @@ import (
 	"topiclens/model"
 )
 
-// settings are a connector's. They hold its secrets, so only names of datasets and its class leave them.
-type settings map[string]model.Secret
-
-// get gives the first of the settings that has a value.
-func (s settings) get(names ...string) string {
-	for _, name := range names {
-		if value := strings.TrimSpace(s[name].Reveal()); value != "" {
-			return value
-		}
-	}
-	return ""
-}
-
-func (s settings) list(names ...string) (items []string) {
-	for item := range strings.SplitSeq(s.get(names...), ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
 // connector is one of a Connect cluster.
 type connector struct {
 	*estate
