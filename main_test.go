@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,6 +73,23 @@ func (u user) run(line string, code int) []byte {
 		u.t.Fatalf("%s: %v, want exit %d\n%s", line, err, code, &stderr)
 	}
 	return stdout
+}
+
+// interruptAt runs a command that has no end, until it prints a text.
+func (u user) interruptAt(line, says string) {
+	u.t.Helper()
+	command := u.command(line)
+	output, err := command.StdoutPipe()
+	check(u.t, err)
+	command.Stderr = command.Stdout
+	check(u.t, command.Start())
+	for lines, said := bufio.NewReader(output), ""; !strings.Contains(said, says); {
+		said, err = lines.ReadString('\n')
+		check(u.t, err)
+	}
+	check(u.t, command.Process.Signal(os.Interrupt))
+	_, _ = io.Copy(io.Discard, output)
+	_ = command.Wait() // only its requests matter here
 }
 
 // figures are what a profile says of a field, or with no path, of its sample.
@@ -218,7 +237,16 @@ func TestNoCommandChangesTheCluster(t *testing.T) {
 		kmsg.ApiVersions, kmsg.Metadata, kmsg.DescribeConfigs, kmsg.DescribeLogDirs, kmsg.ListOffsets, kmsg.Fetch,
 		kmsg.FindCoordinator, kmsg.ListGroups, kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.OffsetFetch,
 	}
-	var fetches atomic.Int64
+	// Only lineage may also ask who writes.
+	lineageReads := []kmsg.Key{kmsg.ListTransactions, kmsg.DescribeTransactions, kmsg.DescribeProducers, kmsg.DescribeACLs}
+	var inLineage atomic.Bool
+	var fetches, lookups atomic.Int64
+	e.Registry.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if lookups.Add(1); r.Method != http.MethodGet {
+			t.Errorf("sent the registry %s %s", r.Method, r.URL)
+		}
+		return false
+	})
 	e.Cluster.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
 		switch request := request.(type) {
 		case *kmsg.MetadataRequest:
@@ -230,7 +258,7 @@ func TestNoCommandChangesTheCluster(t *testing.T) {
 				t.Error("a fetch opens a session, or reads what is not committed")
 			}
 		}
-		if key := kmsg.Key(request.Key()); !slices.Contains(reads, key) {
+		if key := kmsg.Key(request.Key()); !slices.Contains(reads, key) && (!inLineage.Load() || !slices.Contains(lineageReads, key)) {
 			t.Errorf("sent %s", key.Name())
 		}
 		return nil, nil, false
@@ -241,21 +269,18 @@ func TestNoCommandChangesTheCluster(t *testing.T) {
 		"topics": 0, "groups": 0, "groups pricing": 0, "clusters add mine": 0, "ingest": 0, "ingest --test-source-connection": 0,
 		"profile rides.trips --sample 50 --strategy random": 0, "records rides.trips --since 2026-03-02 -n 3": 0,
 		"describe billing.ledger --over 0": 0, "history rides.trips": 0, "describe missing": 1, "history missing": 1,
+		"plan": 0, "subjects": 0, "subjects rides.trips-value": 0, "subjects missing": 1, "lineage missing": 1,
 		"profile missing": 1, "records missing": 1, "groups --topic missing": 1, "groups missing": 1, "profile": 2,
 	} {
 		u.run(line, code)
 	}
 
-	follower := u.command("records app.logs --follow")
-	stdout, err := follower.StdoutPipe()
-	check(t, err)
-	check(t, follower.Start())
-	_, err = bufio.NewReader(stdout).ReadString('\n')
-	check(t, err)
-	check(t, follower.Process.Signal(os.Interrupt))
-	_ = follower.Wait() // only its requests matter here
+	u.interruptAt("records app.logs --follow", "{")
+	u.interruptAt("watch", "following new schemas") // a scan, and then a poll
+	inLineage.Store(true)
+	u.run("lineage billing.charges", 0)
 
-	if fetches.Load() == 0 {
-		t.Error("no fetch was seen, so the test proves nothing")
+	if fetches.Load() == 0 || lookups.Load() == 0 {
+		t.Error("no fetch or no look-up was seen, so the test proves nothing")
 	}
 }

@@ -35,6 +35,9 @@ func (r *Recipe) Resolved(isSecret func(property string) bool, redact func(value
 	if r.Source.Profiling.Enabled {
 		d.Set(true, "source", "config", "profiling", "enabled")
 	}
+	if !r.Source.StatefulIngestion.Enabled {
+		d.Set(nil, "source", "config", "stateful_ingestion")
+	}
 	if !r.Has("source.config.lineage") {
 		d.setLineage(&r.Source.Lineage)
 	}

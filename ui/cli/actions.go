@@ -6,18 +6,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"topiclens/export/actions"
-	"topiclens/export/monitor"
 	"topiclens/ui/text"
 )
 
@@ -27,18 +23,6 @@ type actionsFlags struct {
 	monitorFlags
 	files                        []string
 	noDebug, retryFailed, dryRun bool
-}
-
-type monitorFlags struct {
-	enabled bool
-	host    string
-	port    uint16
-}
-
-func (f *monitorFlags) register(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.enabled, "enable-monitoring", false, "serve /metrics for Prometheus, and /healthz")
-	flags.Uint16Var(&f.port, "monitoring-port", 8000, "serve them on this `PORT`")
-	flags.StringVar(&f.host, "monitoring-host", "", "serve them on this `ADDRESS` alone")
 }
 
 func (a *app) actionsCommand() *cobra.Command {
@@ -56,11 +40,8 @@ func (a *app) actionsCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
-			offline := a.target.demo || flags.retryFailed
-			if given := command.Flags().Changed; flags.enabled && offline {
+			if a.warn(flags.idle(command.Flags())...); flags.enabled && (a.target.demo || flags.retryFailed) {
 				a.warn("--enable-monitoring is ignored with --demo and --retry-failed")
-			} else if !flags.enabled && (given("monitoring-port") || given("monitoring-host")) {
-				a.warn("--monitoring-port and --monitoring-host have no effect without --enable-monitoring")
 			}
 			switch {
 			case a.target.demo && flags.retryFailed:
@@ -125,7 +106,7 @@ func (a *app) runActions(ctx context.Context, flags *actionsFlags) error {
 }
 
 func (a *app) monitorPipelines(ctx context.Context, flags monitorFlags, pipelines []*actions.Pipeline, stopped *atomic.Int64, log *slog.Logger) error {
-	server, err := monitor.Serve(ctx, net.JoinHostPort(flags.host, strconv.Itoa(int(flags.port))), func() error {
+	server, err := a.monitor(ctx, flags, func() error {
 		if count := stopped.Load(); count > 0 {
 			return fmt.Errorf("%d of %s stopped; see the log", count, text.Plural(len(pipelines), "pipeline"))
 		}
@@ -134,7 +115,6 @@ func (a *app) monitorPipelines(ctx context.Context, flags monitorFlags, pipeline
 	if err != nil {
 		return err
 	}
-	a.onExit(server.Close)
 	for _, p := range pipelines {
 		err = errors.Join(err, p.Register(server.Registry, a.switchedOn("DATAHUB_ACTIONS_KAFKA_LAG_ENABLED")))
 	}

@@ -15,13 +15,6 @@ import (
 	"topiclens/ui/text"
 )
 
-// family is a command that only holds others.
-func family(use, short string, members ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
-	command.AddCommand(members...)
-	return command
-}
-
 func (a *app) checkCommand() *cobra.Command {
 	var paths []string
 	var verbose bool

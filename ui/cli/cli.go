@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"topiclens/profile"
 	"topiclens/ui/text"
@@ -111,7 +110,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.describeCommand(), a.historyCommand())
 	root.AddCommand(a.lineageCommand(), a.ingestCommand(), a.planCommand(), a.watchCommand(), a.actionsCommand())
 	root.AddCommand(a.recordingCommand(), a.checkCommand())
-	allowLeadingLogFlags(root.Flags())
+	allowLeadingLogFlags(root)
 	return root
 }
 
@@ -142,17 +141,6 @@ func (a *app) onExit(cleanup func()) {
 	a.cleanups = append(a.cleanups, cleanup)
 }
 
-// terminalWidth is the width of the terminal behind a stream, or 0 if it is none.
-func terminalWidth(stream any) int {
-	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			return width
-		}
-		return 80
-	}
-	return 0
-}
-
 // oneArgument is cobra's check for exactly one argument, with a message that names it.
 func oneArgument(name string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
@@ -161,4 +149,11 @@ func oneArgument(name string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// family is a command that only holds others.
+func family(use, short string, members ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command.AddCommand(members...)
+	return command
 }

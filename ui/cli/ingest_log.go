@@ -2,16 +2,16 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"topiclens/export/ingest"
 	"topiclens/model"
+	"topiclens/model/disk"
 )
 
 type logFlags struct {
@@ -25,12 +25,21 @@ func (f *logFlags) register(flags *pflag.FlagSet) {
 }
 
 // allowLeadingLogFlags lets the flags stand before the command, as they do in `datahub --debug ingest`.
-func allowLeadingLogFlags(root *pflag.FlagSet) {
+// The explorer has no use for them, and refuses them.
+func allowLeadingLogFlags(root *cobra.Command) {
 	leading := pflag.NewFlagSet("", pflag.ContinueOnError)
 	new(logFlags).register(leading)
 	new(monitorFlags).register(leading) // as in `datahub-actions --enable-monitoring actions`
 	leading.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
-	root.AddFlagSet(leading)
+	root.Flags().AddFlagSet(leading)
+	root.PreRunE = func(*cobra.Command, []string) (err error) {
+		leading.VisitAll(func(flag *pflag.Flag) {
+			if flag.Changed {
+				err = usagef("--%s is not a flag of the explorer; put a command such as watch after it", flag.Name)
+			}
+		})
+		return err
+	}
 }
 
 // runLog has the steps of a run. Its text handlers quote whatever could act on a terminal.
@@ -48,8 +57,8 @@ func (a *app) openLog(flags logFlags) (*runLog, error) {
 	}
 	if flags.file != "" {
 		out, err := os.Create(flags.file)
-		if failure, ok := errors.AsType[*fs.PathError](err); ok {
-			return nil, fmt.Errorf("cannot write the log to %s: %w; check the path", flags.file, failure.Err)
+		if err != nil {
+			return nil, fmt.Errorf("cannot write the log to %s: %w; check the path", flags.file, disk.Cause(err))
 		}
 		a.onExit(func() { _ = out.Close() })
 		file = slog.NewTextHandler(out, options)

@@ -36,7 +36,7 @@ func (a *app) load(ctx context.Context, layers ...config.Cluster) (*recipe.Recip
 			return nil, err
 		}
 		if layer.Sink != "" {
-			r.Sink = ingest.SinkFor(layer.Sink, a.Env)
+			redirect(r, ingest.SinkFor(layer.Sink, a.Env))
 		}
 		if layer.SinkToken != "" && r.Sink.REST != nil {
 			r.Sink.REST.Token = layer.SinkToken
@@ -46,6 +46,16 @@ func (a *app) load(ctx context.Context, layers ...config.Cluster) (*recipe.Recip
 		return nil, errors.New("no broker address; give -b HOST:PORT, or set bootstrap.servers")
 	}
 	return r, nil
+}
+
+// redirect replaces a recipe's sink. A file in place of a server leaves the state alone: the
+// checkpoint would forget the datasets that are gone, and the server never hear of their removal.
+func redirect(r *recipe.Recipe, to recipe.Sink) {
+	if state := &r.Source.StatefulIngestion; state.Enabled && to.File != nil && (r.Sink.REST != nil || r.Sink.Kafka != nil) {
+		state.Enabled = false
+		r.Warnings = append(r.Warnings, "stateful_ingestion is off, since a file takes the place of the recipe's sink")
+	}
+	r.Sink = to
 }
 
 func overlay(c *recipe.Connection, layer config.Cluster) error {
@@ -75,13 +85,22 @@ func merge(base, top recipe.Properties) recipe.Properties {
 	return merged
 }
 
-// storeSecret writes what a recipe wants in a file, for as long as the command runs.
+// storeSecret writes what a recipe wants in a file.
 func (a *app) storeSecret(content model.Secret) (string, error) {
-	file, err := os.CreateTemp("", "topiclens-*")
+	file, err := a.temporaryFile()
 	if err != nil {
-		return "", fmt.Errorf("cannot make a temporary file: %w; set TMPDIR", err)
+		return "", err
 	}
-	a.onExit(func() { _ = os.Remove(file.Name()) })
 	_, err = file.WriteString(content.Reveal())
 	return file.Name(), cmp.Or(err, file.Close())
+}
+
+// temporaryFile lasts as long as the command runs.
+func (a *app) temporaryFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "topiclens-*")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary file: %w; set TMPDIR", err)
+	}
+	a.onExit(func() { _ = os.Remove(file.Name()) })
+	return file, nil
 }

@@ -37,7 +37,7 @@ func (a *app) plan(ctx context.Context, shard shardFlag, asJSON bool) error {
 		return err
 	}
 	status := a.statusLine()
-	options := a.runOptions(status, true)
+	options := a.runOptions(runFlags{}, status)
 	ingest.AsShard(shard.Shard, r, &options)
 	plan, report := ingest.PlanRun(ctx, r, options)
 	status.clear()
@@ -57,8 +57,19 @@ func (a *app) plan(ctx context.Context, shard shardFlag, asJSON bool) error {
 		a.say("the plan is partial, and the run would fail")
 		return errReported
 	}
-	a.say("plan: %s; nothing was written", cmp.Or(actionCounts(report.Datasets), "no datasets"))
+	a.say("plan: %s%s; nothing was written", cmp.Or(actionCounts(report.Datasets, "to write"), "no datasets"), jobCounts(plan))
 	return nil
+}
+
+// jobCounts keeps a plan whose datasets are all unchanged from passing for one that changes nothing.
+func jobCounts(plan *ingest.Plan) string {
+	counts := map[model.Action]int{}
+	for _, e := range plan.Entries {
+		if strings.HasPrefix(e.URN, "urn:li:dataJob:") {
+			counts[e.Action]++
+		}
+	}
+	return mark(len(counts) > 0, "; jobs: "+actionCounts(counts, "to write"))
 }
 
 func printPlan(w io.Writer, plan *ingest.Plan) error {

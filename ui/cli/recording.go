@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,11 +51,10 @@ func (a *app) openArchive(ctx context.Context, name, given string) (*archive.Rea
 }
 
 func (a *app) download(ctx context.Context, address string) (path string, err error) {
-	file, err := os.CreateTemp("", "topiclens-*.zip")
+	file, err := a.temporaryFile()
 	if err != nil {
-		return "", fmt.Errorf("cannot make a temporary file: %w; set TMPDIR", err)
+		return "", err
 	}
-	a.onExit(func() { _ = os.Remove(file.Name()) })
 	return file.Name(), cmp.Or(s3.Download(ctx, address, file), file.Close())
 }
 

@@ -12,9 +12,9 @@ import (
 )
 
 type replayFlags struct {
-	logFlags
+	runFlags
 	password, server, reportTo string
-	live, noProgress           bool
+	live                       bool
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -38,8 +38,7 @@ func (a *app) replayCommand() *cobra.Command {
 	flags.BoolVar(&f.live, "live-sink", false, "send the proposals to the DataHub at --server, with the token in "+recipe.TokenVariable)
 	flags.StringVar(&f.server, "server", "", "the `URL` for --live-sink")
 	flags.StringVar(&f.reportTo, "report-to", "", "write the report to this `FILE`")
-	flags.BoolVar(&f.noProgress, "no-progress", false, "show no progress on a terminal")
-	flags.BoolVar(&f.noProgress, "no-spinner", false, "the same as --no-progress")
+	f.registerProgress(flags)
 	flags.Bool("use-responses-lib", false, "")
 	flags.Lookup("use-responses-lib").Hidden = true
 	f.register(flags)
@@ -102,7 +101,7 @@ func (a *app) replayRun(ctx context.Context, name string, f *replayFlags) error 
 		a.say("note: topiclens %s recorded this, and %s may ask for more or give other proposals", replay.Version, version())
 	}
 	status := a.statusLine()
-	options := a.runOptions(status, !f.noProgress && !f.debug)
+	options := a.runOptions(f.runFlags, status)
 	options.Log, options.ReportTo = log.Logger, f.reportTo
 	report, err := replay.Run(ctx, to, options)
 	if status.clear(); err != nil {

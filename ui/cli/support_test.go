@@ -106,6 +106,12 @@ func squeeze(text string) string {
 	return text
 }
 
+// read gives a file of the home folder, or nothing if there is none.
+func (s *shell) read(name string) string {
+	data, _ := os.ReadFile(filepath.Join(s.dir, name))
+	return string(data)
+}
+
 // write puts a file in the home folder.
 func (s *shell) write(name, content string) {
 	s.t.Helper()

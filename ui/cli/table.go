@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
-	"time"
 
 	"topiclens/export/aspect"
 	"topiclens/ui/text"
@@ -52,35 +50,4 @@ func printJSON(w io.Writer, value any) error {
 	}
 	_, err := w.Write(aspect.ASCII([]byte(out.String())))
 	return err
-}
-
-// statusLine shows progress in one line of a terminal. Anywhere else it shows nothing.
-type statusLine struct {
-	out   io.Writer
-	width int
-
-	mu   sync.Mutex
-	last time.Time
-}
-
-func (a *app) statusLine() *statusLine {
-	return &statusLine{out: a.Stderr, width: terminalWidth(a.Stderr), last: time.Now()}
-}
-
-// show may be called from any goroutine, as often as there is news.
-func (s *statusLine) show(format string, args ...any) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.width > 0 && time.Since(s.last) > 100*time.Millisecond {
-		s.last = time.Now()
-		fmt.Fprint(s.out, "\r\x1b[K", text.Fit(fmt.Sprintf(format, args...), s.width-1))
-	}
-}
-
-func (s *statusLine) clear() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.width > 0 {
-		fmt.Fprint(s.out, "\r\x1b[K")
-	}
 }

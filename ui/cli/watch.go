@@ -4,26 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"topiclens/export/ingest"
-	"topiclens/export/monitor"
 	"topiclens/model"
-	"topiclens/profile/history"
 	"topiclens/ui/text"
 )
 
 type watchFlags struct {
-	logFlags
+	runFlags
 	monitorFlags
 	interval               time.Duration
 	schemasTopic, reportTo string
-	noHistory              bool
 }
 
 func (a *app) watchCommand() *cobra.Command {
@@ -46,9 +41,7 @@ func (a *app) watchCommand() *cobra.Command {
 			} else if flags.interval < time.Minute {
 				a.warn("scans load the cluster's controller, and a new schema needs none; give --interval a minute or more")
 			}
-			if given := command.Flags().Changed; !flags.enabled && (given("monitoring-port") || given("monitoring-host")) {
-				a.warn("--monitoring-port and --monitoring-host have no effect without --enable-monitoring")
-			}
+			a.warn(flags.idle(command.Flags())...)
 			return a.watch(command.Context(), &flags)
 		},
 	}
@@ -56,8 +49,8 @@ func (a *app) watchCommand() *cobra.Command {
 	set.DurationVar(&flags.interval, "interval", 5*time.Minute, "scan the cluster once in each `DURATION`")
 	set.StringVar(&flags.schemasTopic, "schemas-topic", "_schemas", "the registry's own `TOPIC`; with '' the registry is polled")
 	set.StringVar(&flags.reportTo, "report-to", ingest.ReportToDataHub, "write each scan's report to this `FILE`, in place of the summary that DataHub gets; '' for neither")
-	set.BoolVar(&flags.noHistory, "no-history", false, "keep what is observed out of the local history")
 	flags.logFlags.register(set)
+	flags.registerHistory(set)
 	flags.monitorFlags.register(set)
 	return command
 }
@@ -85,26 +78,22 @@ func (a *app) openWatcher(ctx context.Context, flags *watchFlags, log *runLog) (
 	if err != nil {
 		return nil, err
 	} else if r.Sink.Type == "" {
-		return nil, errors.New("no sink; add one to the recipe, give --sink FILE or URL, or set DATAHUB_GMS_URL")
+		return nil, errNoSink
 	}
 	if r.Recording.Enabled {
 		a.warn("the recipe's recording block has no effect in watch; record with `topiclens ingest`")
 	}
-	options := a.runOptions(a.statusLine(), false)
+	options := a.runOptions(flags.runFlags, nil)
 	options.Log, options.ReportTo = log.Logger, flags.reportTo
-	if flags.noHistory {
-		options.History = history.Store{}
-	}
 	voice := &watchVoice{app: a, log: log}
 	watcher, err := ingest.NewWatcher(r, options, ingest.WatchOptions{SchemasTopic: flags.schemasTopic, Done: voice.round, Following: voice.following})
 	if err != nil || !flags.enabled {
 		return watcher, err
 	}
-	server, err := monitor.Serve(ctx, net.JoinHostPort(flags.host, strconv.Itoa(int(flags.port))), watcher.Health)
+	server, err := a.monitor(ctx, flags.monitorFlags, watcher.Health)
 	if err != nil {
 		return nil, err
 	}
-	a.onExit(server.Close)
 	a.sayTimed("serving /metrics and /healthz at %s", server.Address)
 	return watcher, watcher.Register(server.Registry)
 }
