@@ -167,17 +167,18 @@ func (m *measure) histogram(ranks ranking) []model.Bin {
 	return bins
 }
 
-// shape bins the values for drawing. Integers with a short range get a bin
-// each, and positive values that crowd the low end get a logarithmic axis.
+// shape bins the values for drawing. Positive values that crowd the low end get a logarithmic axis.
+// Integers with a short range get equally many to a bin, or those bins that held one more would stand out.
 func (m *measure) shape(ranks ranking, d *model.Distribution) (shape []int64, log bool) {
 	start := m.distance(&m.least, m.leastAt)
 	width := m.distance(&m.most, m.mostAt) - start
 	bins := shapeBins
-	if !m.hasFloats && m.others == nil && m.origin.Kind == model.KindInt && width < shapeBins {
-		bins = int(width) + 1
-		start, width = start-0.5, width+1
-	} else {
-		log = m.origin.Kind.IsNumber() && m.leastAt > 0 && d.At(0.75).Approx()-m.leastAt < width/8
+	integers := !m.hasFloats && m.others == nil && m.origin.Kind == model.KindInt
+	log = m.origin.Kind.IsNumber() && m.leastAt > 0 && d.At(0.75).Approx()-m.leastAt < width/8 && (!integers || width >= shapeBins)
+	if integers && !log && width < 20*shapeBins {
+		each := math.Ceil((width + 1) / shapeBins)
+		bins = int(math.Ceil((width + 1) / each))
+		start, width = start-0.5, each*float64(bins)
 	}
 	position := func(i int) float64 {
 		v := ranks.value(i)
