@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,6 +61,16 @@ func (c *child) read(stdout *io.PipeReader, hide bool) {
 	defer stdout.Close() //nolint:errcheck // it cannot fail
 	lines := bufio.NewScanner(stdout)
 	lines.Buffer(nil, maxLineBytes)
+	// A long line comes in many reads, and ScanLines would search all of it again after each.
+	searched := 0
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	})
 	for lines.Scan() {
 		if m, ok := parseMessage(lines.Bytes()); ok {
 			c.messages <- m

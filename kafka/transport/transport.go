@@ -24,6 +24,8 @@ import (
 // MaxAnswerBytes is the largest answer that is read.
 const MaxAnswerBytes = 64 << 20
 
+const smallAnswer = 2 << 20
+
 // ErrTooLarge is the failure of a request whose answer is past MaxAnswerBytes.
 var ErrTooLarge = errors.New("the answer is larger than 64 MiB")
 
@@ -71,7 +73,7 @@ func NewClient(config Config) *http.Client {
 		next = config.Authorize(next)
 	}
 	return &http.Client{
-		Transport:     &chain{Config: config, next: next, slots: make(chan struct{}, config.Parallel)},
+		Transport:     &chain{Config: config, next: next, slots: make(chan struct{}, config.Parallel), large: make(chan struct{}, 1)},
 		CheckRedirect: stayOnHost,
 	}
 }
@@ -89,6 +91,8 @@ type chain struct {
 	Config
 	next  http.RoundTripper
 	slots chan struct{}
+	// large is held while an answer past smallAnswer is read.
+	large chan struct{}
 }
 
 // send keeps its slot while it waits to retry, so that a service which
@@ -135,15 +139,34 @@ func (c *chain) attempt(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	defer response.Body.Close() //nolint:errcheck // it has been read
-	body, err := io.ReadAll(io.LimitReader(response.Body, MaxAnswerBytes+1))
+	body, err := c.readAnswer(ctx, response)
 	if err != nil {
 		return nil, err
 	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+// readAnswer lets one answer at a time grow past smallAnswer, so that memory does not follow the requests in flight.
+func (c *chain) readAnswer(ctx context.Context, response *http.Response) ([]byte, error) {
+	if response.ContentLength > MaxAnswerBytes {
+		return nil, ErrTooLarge
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, smallAnswer))
+	if err != nil || len(body) < smallAnswer {
+		return body, err
+	}
+	select {
+	case c.large <- struct{}{}:
+		defer func() { <-c.large }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	body, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(body), response.Body), MaxAnswerBytes+1))
 	if len(body) > MaxAnswerBytes {
 		return nil, ErrTooLarge
 	}
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	return response, nil
+	return body, err
 }
 
 func (c *chain) retry(attempt int, response *http.Response, err error) (wait time.Duration, again bool) {

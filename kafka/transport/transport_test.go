@@ -184,6 +184,22 @@ func TestEndlessAnswerIsCutOff(t *testing.T) {
 	}
 }
 
+func TestLargeAnswersArriveWholeAndInTurn(t *testing.T) {
+	want := strings.Repeat("large", 1<<20)
+	client := clientOf(transport.Config{}, func(*http.Request) (*http.Response, error) {
+		return answer(200, strings.NewReader(want)), nil
+	})
+	var requests sync.WaitGroup
+	for range 3 {
+		requests.Go(func() {
+			if got, err := send(t.Context(), client, "https://service.test", nil); err != nil || got != "200 "+want {
+				t.Errorf("got %d bytes, %v", len(got), err)
+			}
+		})
+	}
+	requests.Wait()
+}
+
 func TestRedirectStaysOnTheHostAndOnTLS(t *testing.T) {
 	for location, want := range map[string]string{
 		"/moved":                     "200 body",
