@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"topiclens/export/aspect"
 	"topiclens/export/sink"
+	"topiclens/model/disk"
 	"topiclens/model/recipe"
 )
 
@@ -42,12 +42,12 @@ func (s *stored) text() json.RawMessage {
 func (f *inFile) where(suffix string) string { return beforeExtension(f.name, suffix) }
 
 func readStored(name string, mayDiscard bool) (entries []stored, err error) {
-	data, err := os.ReadFile(name)
+	data, err := disk.ReadUpTo(name, maxInflated)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the state: %w; check the state_provider's filename", err)
+		return nil, fmt.Errorf("cannot read the state in %s: %w; check the state_provider's filename", name, errors.Unwrap(err))
 	}
 	foreign := func(s stored) bool { return s.Name != checkpointAspect || !json.Valid(s.text()) }
 	if json.Unmarshal(data, &entries) == nil && !slices.ContainsFunc(entries, foreign) {

@@ -6,12 +6,12 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"topiclens/kafka/auth/keys"
+	"topiclens/model/disk"
 )
 
 // isInline reports whether the value is PEM text rather than the path of a file.
@@ -30,11 +30,8 @@ func (v setting) content() ([]byte, error) {
 
 // readFile leaves the path out of its error, for the caller to show once.
 func readFile(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, failure.Err
-	}
-	return data, err
+	data, err := disk.Read(path)
+	return data, errors.Unwrap(err)
 }
 
 // unreadable names the setting and its file, and the password's setting if that is the cause.
@@ -86,7 +83,7 @@ func (v setting) folderCertificates() ([]*x509.Certificate, error) {
 	entries, err := os.ReadDir(v.text())
 	var all []*x509.Certificate
 	for _, entry := range entries {
-		if data, err := os.ReadFile(filepath.Join(v.text(), entry.Name())); err == nil {
+		if data, err := disk.Read(filepath.Join(v.text(), entry.Name())); err == nil {
 			certificates, _ := keys.Certificates(data, "")
 			all = append(all, certificates...)
 		}

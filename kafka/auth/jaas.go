@@ -12,13 +12,15 @@ import (
 const jaas = "sasl.jaas.config option "
 
 const (
-	jaasSpace  = `(?:\s|/\*(?s:.*?)\*/|//.*(?:\n|$))*`
+	// jaasBlank takes in the no-break spaces of a line that was copied from a web page.
+	jaasBlank  = `[\s\x{a0}]`
+	jaasSpace  = `(?:` + jaasBlank + `|/\*(?s:.*?)\*/|//.*(?:\n|$))*`
 	jaasQuoted = `"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\]|\\(?s:.))*'`
 )
 
 var (
-	jaasHead   = regexp.MustCompile(`^` + jaasSpace + `([\w.$]+)\s+(?i:required|requisite|sufficient|optional)\b`)
-	jaasOption = regexp.MustCompile(`^` + jaasSpace + `([\w.$@-]+)\s*=\s*(` + jaasQuoted + `|[^\s;"']+)`)
+	jaasHead   = regexp.MustCompile(`^` + jaasSpace + `([\w.$]+)` + jaasBlank + `+(?i:required|requisite|sufficient|optional)\b`)
+	jaasOption = regexp.MustCompile(`^` + jaasSpace + `([\w.$@-]+)\s*=\s*(` + jaasQuoted + `|[^\s\x{a0};"']+)`)
 	jaasEnd    = regexp.MustCompile(`^` + jaasSpace + `;?` + jaasSpace + `$`)
 	jaasEscape = regexp.MustCompile(`\\(?s:.)`)
 )

@@ -12,7 +12,8 @@ var jaasLines = map[string]string{
 	`a.M required user="$Connection"password="sb://a;Key=b";`: "sb://a;Key=b",
 	`a.M required password="q\"b\\s\t";`:                      "q\"b\\s\t",
 	"a.M required /* old */ password=\"/*x*/\" // note\n;":    "/*x*/",
-	`a.M optional;`:                                           "",
+	"a.M\u00a0required\u00a0password=\"x\u00a0y\";":           "x\u00a0y",
+	`a.M optional;`: "",
 }
 
 func TestJAASLines(t *testing.T) {

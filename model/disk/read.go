@@ -30,7 +30,7 @@ func ReadUpTo(name string, limit int) ([]byte, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read %s: %w; check the path", name, Cause(err))
 	case len(data) > limit:
-		return nil, fmt.Errorf("cannot read %s: it is larger than %d MiB; check the path", name, limit>>20)
+		return nil, fmt.Errorf("cannot read %s: %w; check the path", name, fmt.Errorf("it is larger than %d MiB", limit>>20))
 	}
 	return data, nil
 }

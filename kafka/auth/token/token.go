@@ -6,12 +6,13 @@ package token
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
 	"topiclens/model"
+	"topiclens/model/disk"
 )
 
 // Token is a bearer token.
@@ -29,9 +30,9 @@ type Source func(context.Context) (Token, error)
 // File reads the token from path each time, so that a rotated one is seen.
 func File(path string) Source {
 	return func(context.Context) (Token, error) {
-		data, err := os.ReadFile(path)
+		data, err := disk.Read(path)
 		if err != nil {
-			return Token{}, fmt.Errorf("cannot read the token: %w", err)
+			return Token{}, fmt.Errorf("cannot read the token in %s: %w", path, errors.Unwrap(err))
 		}
 		value := strings.TrimSpace(string(data))
 		if value == "" {
