@@ -146,5 +146,8 @@ func IsData(key []byte) bool {
 			run, hex = 0, hex && (b == '-' || b|0x20 >= 'a' && b|0x20 <= 'f')
 		}
 	}
+	// A short key that starts with a letter is a numbered column, such as c10.
+	const shortestID = 6
+	hex = hex && (len(key) >= shortestID || digits == 0 || key[0] <= '9')
 	return longestRun >= 6 || hex && digits > 0 && (len(key) >= 16 || 2*digits > len(key))
 }

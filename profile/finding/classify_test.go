@@ -98,8 +98,8 @@ func TestCardsAreFoundAsNumbersAndBytes(t *testing.T) {
 
 func TestIsData(t *testing.T) {
 	for want, keys := range map[bool][]string{
-		true:  {"42", "2026-01-05", "ann@mail.example", "198.51.100.7", "user-1234567", "3f2504e0-4f89-11d3-9a0c-0305e82c3301"},
-		false: {"", "id", "line2", "sha256", "face", "p99", "x-b3-traceid", "e2e", "ipv4"},
+		true:  {"42", "a10392", "2026-01-05", "ann@mail.example", "198.51.100.7", "user-1234567", "3f2504e0-4f89-11d3-9a0c-0305e82c3301"},
+		false: {"", "id", "line2", "sha256", "face", "p99", "x-b3-traceid", "e2e", "ipv4", "c10", "f123"},
 	} {
 		for _, key := range keys {
 			if finding.IsData([]byte(key)) != want {
