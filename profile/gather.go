@@ -258,6 +258,7 @@ func (g *gathering) dataset(ctx context.Context) *model.Dataset {
 		merged.Merge(l.collector)
 		l.mu.Unlock()
 	}
+	g.shed()
 	d.Profile = merged.Profile()
 	g.lens.engine.options.Personal.Annotate(d.Topic.Name, d.Profile)
 	if g.lens.engine.options.Probe != nil {

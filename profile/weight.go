@@ -3,11 +3,12 @@ package profile
 import (
 	"context"
 	"fmt"
+	"runtime"
 )
 
 const (
 	// maxWeight is what the collectors of one profile may hold together. Merging them takes as much again.
-	maxWeight = 128 << 20
+	maxWeight = 96 << 20
 	// A profile that holds more than one heavyShare of that waits for its turn,
 	// so that many wide topics at once take little more memory than one.
 	heavyShare = 8
@@ -31,6 +32,17 @@ func (g *gathering) admits(ctx context.Context, l *lane) bool {
 		g.waitedTurn.Do(func() { g.hasTurn = e.heavy.Acquire(ctx, 1) == nil })
 	}
 	return weight <= e.maxWeight
+}
+
+// shed frees the collectors of a heavy profile that has ended and been merged.
+// Left to its own pace, the garbage collector would let the heap grow to twice both copies.
+func (g *gathering) shed() {
+	if g.hasTurn {
+		for _, l := range g.lanes {
+			l.collector = nil
+		}
+		runtime.GC()
+	}
 }
 
 // lanesFor is how many workers can share a sample, of which the first part has filled a collector so far.
