@@ -39,7 +39,7 @@ func TestTheExplorerInAStormIsRightOrSaysWhyAndRecoversByItself(t *testing.T) {
 
 		const whole, trouble = `sample 30 of 30 · 3/3(?s:.*)> total`, `offline|partial|failed|cannot|not read`
 		profiled := s.keys("/orders⏎p").settles(whole, trouble)
-		sent := s.keys("E").settles(`^1 sent`, `1 failed`)
+		sent := s.keys("E").settles(`^1 sent`, `1 failed|nothing was sent`)
 		const urn = "urn:li:dataset:(urn:li:dataPlatform:kafka,orders,PROD)"
 		if flagged := matches(`incomplete`, s.text()); sent && !flagged {
 			if !strings.Contains(server.Get(urn, "schemaMetadata"), "total") || !strings.Contains(server.Get(urn, "datasetProfile"), `"uniqueCount":30`) {
@@ -48,6 +48,9 @@ func TestTheExplorerInAStormIsRightOrSaysWhyAndRecoversByItself(t *testing.T) {
 		}
 
 		storm.End()
+		if !sent {
+			s.sees(`› export →`).keys("⎋")
+		}
 		s.sees(whole)
 		estate.Send("orders", 1, order(map[string]any{"total": 7}))
 		s.sees(`sample 31 of 31`).keys("⎋").sees(`orders avro 31`)
