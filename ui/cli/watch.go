@@ -15,8 +15,8 @@ import (
 )
 
 type watchFlags struct {
-	runFlags
-	monitorFlags
+	run                    runFlags
+	monitor                monitorFlags
 	interval               time.Duration
 	schemasTopic, reportTo string
 }
@@ -41,7 +41,7 @@ func (a *app) watchCommand() *cobra.Command {
 			} else if flags.interval < time.Minute {
 				a.warn("scans load the cluster's controller, and a new schema needs none; give --interval a minute or more")
 			}
-			a.warn(flags.idle(command.Flags())...)
+			a.warn(flags.monitor.idle(command.Flags())...)
 			return a.watch(command.Context(), &flags)
 		},
 	}
@@ -49,14 +49,14 @@ func (a *app) watchCommand() *cobra.Command {
 	set.DurationVar(&flags.interval, "interval", 5*time.Minute, "scan the cluster once in each `DURATION`")
 	set.StringVar(&flags.schemasTopic, "schemas-topic", "_schemas", "the registry's own `TOPIC`; with '' the registry is polled")
 	set.StringVar(&flags.reportTo, "report-to", ingest.ReportToDataHub, "write each scan's report to this `FILE`, in place of the summary that DataHub gets; '' for neither")
-	flags.logFlags.register(set)
-	flags.registerHistory(set)
-	flags.monitorFlags.register(set)
+	flags.run.register(set)
+	flags.run.registerHistory(set)
+	flags.monitor.register(set)
 	return command
 }
 
 func (a *app) watch(ctx context.Context, flags *watchFlags) error {
-	log, err := a.openLog(flags.logFlags)
+	log, err := a.openLog(flags.run.logFlags)
 	if err != nil {
 		return err
 	}
@@ -83,14 +83,14 @@ func (a *app) openWatcher(ctx context.Context, flags *watchFlags, log *runLog) (
 	if r.Recording.Enabled {
 		a.warn("the recipe's recording block has no effect in watch; record with `topiclens ingest`")
 	}
-	options := a.runOptions(flags.runFlags, nil)
+	options := a.runOptions(flags.run, nil)
 	options.Log, options.ReportTo = log.Logger, flags.reportTo
 	voice := &watchVoice{app: a, log: log}
 	watcher, err := ingest.NewWatcher(r, options, ingest.WatchOptions{SchemasTopic: flags.schemasTopic, Done: voice.round, Following: voice.following})
-	if err != nil || !flags.enabled {
+	if err != nil || !flags.monitor.enabled {
 		return watcher, err
 	}
-	server, err := a.monitor(ctx, flags.monitorFlags, watcher.Health)
+	server, err := a.monitor(ctx, flags.monitor, watcher.Health)
 	if err != nil {
 		return nil, err
 	}
