@@ -261,7 +261,17 @@ func (b *Board) beat(ctx context.Context) time.Duration {
 	}
 	b.describe(short, topics, Spans)
 	b.outdate(func(e *Entry) bool { return e.metOutage() && slices.Contains(names, e.Topic.Name) })
+	// Time spent waiting for a broker that did not answer is no load that calls for a long rest.
+	if slices.ContainsFunc(topics, lacksSpans) {
+		return lastRetry
+	}
 	return 0
+}
+
+// lacksSpans reports whether a broker that could not be reached kept back the offsets of some partition.
+func lacksSpans(t model.Topic) bool {
+	return errors.Is(t.Spans.Err, kafka.ErrUnreachable) ||
+		slices.ContainsFunc(t.Spans.Value, func(s model.Span) bool { return errors.Is(s.Err, kafka.ErrUnreachable) })
 }
 
 // checkRegistry has a loop of its own, since the retries of a failing registry would slow the brokers' heartbeat.

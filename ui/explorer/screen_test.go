@@ -44,7 +44,8 @@ type world struct {
 	// descriptions is the team's file, and ahead how far the engine's clock has moved on.
 	descriptions string
 	ahead        atomic.Int64
-	// registry, if set, is the address of the registry, and impatient gives each service only patience to answer.
+	// registry, if set, is the address of the registry, and impatient gives each service only patience to
+	// answer. The engine's clock then runs, since it decides when a service is tried again.
 	registry  string
 	impatient bool
 
@@ -104,6 +105,9 @@ func (w *world) Open(ctx context.Context, name string) (page.Connected, error) {
 	}
 	options := profile.OptionsFor(&r.Source).Exploring()
 	options.Now = func() time.Time { return now().Add(time.Duration(w.ahead.Load())) }
+	if opened := time.Now(); w.impatient {
+		options.Now = func() time.Time { return now().Add(time.Since(opened)) }
+	}
 	options.Personal.Verdicts, options.History, r.Source.Descriptions.File = new(finding.Verdicts), w.history, w.descriptions
 	engine := connection.Engine(options)
 	return page.Connected{
