@@ -23,8 +23,9 @@ func jsonSchemaRows(schema *model.Schema, at origin) []row {
 		return nil
 	}
 	root := jsonSite{path: at.prefix, cursor: newJSONCursor(schema.Root, at.root)}
+	nodes := map[jsonschema.ID]jsonNode{}
 	render := func(depth int) *jsonRenderer {
-		r := &jsonRenderer{outline: outline, key: at.key, depth: depth, nodes: map[jsonschema.ID]jsonNode{}}
+		r := &jsonRenderer{outline: outline, key: at.key, depth: depth, nodes: nodes}
 		r.render(r.node(jsonschema.RootID), root)
 		return r
 	}
@@ -33,8 +34,18 @@ func jsonSchemaRows(schema *model.Schema, at origin) []row {
 		return all.rows
 	}
 	// Keep the most levels that fit, so that no shallow field is lost to a deep one.
-	levels := sort.Search(all.deepest, func(levels int) bool { return render(levels + 1).full() })
-	return render(max(1, levels)).rows
+	var fitting *jsonRenderer
+	sort.Search(all.deepest, func(levels int) bool {
+		r := render(levels + 1)
+		if !r.full() {
+			fitting = r // each that fits is deeper than the last
+		}
+		return r.full()
+	})
+	if fitting == nil {
+		fitting = render(1)
+	}
+	return fitting.rows
 }
 
 // jsonBudget bounds the work and the text of one rendering, roughly in bytes. A
