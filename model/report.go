@@ -61,13 +61,14 @@ func (n *Notices) Add(message, context string) {
 
 // AddError notes an error, unless it is nil.
 func (n *Notices) AddError(err error, context string) {
-	if denied, ok := errors.AsType[*DeniedError](err); ok && denied.Topic != "" {
+	switch denied, ok := errors.AsType[*DeniedError](err); {
+	case ok && denied.Topic != "":
 		n.Add("denied: needs "+denied.Permission+" on the topic; ask the cluster's operators for it", denied.Topic)
-	} else if ok && denied.Group != "" {
+	case ok && denied.Group != "":
 		n.Add("denied: needs "+denied.Permission+" on the group; ask the cluster's operators for it", denied.Group)
-	} else if ok {
+	case ok:
 		n.Add(denied.Error()+"; ask the cluster's operators for it", context)
-	} else if err != nil {
+	case err != nil:
 		n.Add(err.Error(), context)
 	}
 }
