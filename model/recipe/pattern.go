@@ -1,8 +1,6 @@
 package recipe
 
 import (
-	"fmt"
-
 	"topiclens/model/recipe/document"
 )
 
@@ -14,30 +12,6 @@ var internalTopics, _ = CompileRegexp(`^_.*`, true)
 type Pattern struct {
 	Allow, Deny []*Regexp
 	IgnoreCase  bool // how Allow and Deny were compiled
-}
-
-// NewPattern compiles a pattern that does not come from a file.
-func NewPattern(allow, deny []string, ignoreCase bool) (p Pattern, err error) {
-	p.IgnoreCase = ignoreCase
-	if p.Allow, err = compileAll(allow, ignoreCase); err != nil {
-		return Pattern{}, err
-	}
-	if p.Deny, err = compileAll(deny, ignoreCase); err != nil {
-		return Pattern{}, err
-	}
-	return p, nil
-}
-
-func compileAll(exprs []string, ignoreCase bool) ([]*Regexp, error) {
-	var list []*Regexp
-	for _, expr := range exprs {
-		re, err := CompileRegexp(expr, ignoreCase)
-		if err != nil {
-			return nil, fmt.Errorf("pattern %q: %w", expr, err)
-		}
-		list = append(list, re)
-	}
-	return list, nil
 }
 
 // DecodeNode implements [document.Decoder].

@@ -33,10 +33,7 @@ func TestTopicPatterns(t *testing.T) {
 }
 
 func TestADenyThatTimesOutLetsNothingThrough(t *testing.T) {
-	pattern, err := NewPattern([]string{".*"}, []string{`(a+)+$`}, true)
-	if err != nil {
-		t.Fatal(err)
-	}
+	pattern := patternOf(t, []string{".*"}, []string{`(a+)+$`})
 	pattern.Deny[0].anchored.MatchTimeout = time.Millisecond
 	name := strings.Repeat("a", 64) + "!"
 	if selected, err := pattern.Check(name); selected || !errors.Is(err, ErrMatchTimeout) {
@@ -104,10 +101,7 @@ func TestRegexpSearchesAndReplaces(t *testing.T) {
 }
 
 func BenchmarkPatternOn10000Names(b *testing.B) {
-	pattern, err := NewPattern([]string{`cdc\.`, `shop\..*`}, []string{`^_.*`, `.*\.dlq$`}, true)
-	if err != nil {
-		b.Fatal(err)
-	}
+	pattern := patternOf(b, []string{`cdc\.`, `shop\..*`}, []string{`^_.*`, `.*\.dlq$`})
 	names := make([]string, 10_000)
 	for i := range names {
 		names[i] = fmt.Sprintf("shop.orders.region-%05d", i)
@@ -117,4 +111,18 @@ func BenchmarkPatternOn10000Names(b *testing.B) {
 			pattern.Match(name)
 		}
 	}
+}
+
+func patternOf(t testing.TB, allow, deny []string) Pattern {
+	compile := func(expressions []string) (compiled []*Regexp) {
+		for _, expression := range expressions {
+			re, err := CompileRegexp(expression, true)
+			if err != nil {
+				t.Fatal(err)
+			}
+			compiled = append(compiled, re)
+		}
+		return compiled
+	}
+	return Pattern{Allow: compile(allow), Deny: compile(deny), IgnoreCase: true}
 }
