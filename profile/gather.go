@@ -19,7 +19,7 @@ const (
 	soloRecords = 10_000
 	// A worker is handed chunkRecords at a time, and queuedBytes may wait in all.
 	chunkRecords = 1024
-	queuedBytes  = 16 << 20
+	queuedBytes  = 8 << 20
 	// votesWanted is how many records are held back to settle a topic's format.
 	votesWanted = 50
 )

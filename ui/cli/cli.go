@@ -135,6 +135,14 @@ func (a *app) warn(warnings ...string) {
 	}
 }
 
+// collectAt has garbage collected once the heap has grown by that percentage, unless the user chose one.
+func (a *app) collectAt(percent int) {
+	if _, chosen := a.Env("GOGC"); !chosen {
+		before := debug.SetGCPercent(percent)
+		a.onExit(func() { debug.SetGCPercent(before) })
+	}
+}
+
 func (a *app) onExit(cleanup func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

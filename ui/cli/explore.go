@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"runtime/debug"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/spf13/cobra"
@@ -40,10 +39,7 @@ func (a *app) explore(ctx context.Context, mouse bool, taping *tapeFlags) (err e
 	if terminalWidth(a.Stdout) == 0 {
 		return usagef("the explorer needs a terminal; for a pipe or a script, use a command such as `topiclens topics`")
 	}
-	// The explorer mostly waits, so it has time to spare for keeping its memory small.
-	if _, set := a.Env("GOGC"); !set {
-		defer debug.SetGCPercent(debug.SetGCPercent(40))
-	}
+	a.collectAt(40) // the explorer mostly waits, so it has the time
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	options := explorer.Options{

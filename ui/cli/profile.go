@@ -65,6 +65,7 @@ func (f *profileFlags) sampleWindow(now time.Time) (model.Window, error) {
 }
 
 func (a *app) profile(ctx context.Context, topic string, f *profileFlags) error {
+	a.collectAt(65) // most of the heap is fetched bytes, which cost little to collect
 	window, err := f.sampleWindow(a.Now())
 	if err != nil {
 		return err

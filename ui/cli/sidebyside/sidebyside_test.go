@@ -16,28 +16,30 @@ import (
 // cost is what one run of a program took.
 type cost struct{ seconds, mebibytes float64 }
 
-// measure gives the median time and the greatest memory of some runs, and what the last one printed.
-func measure(b *testing.B, runs int, command ...string) (median cost, output string) {
+// measure runs a program once, and returns what it printed too.
+func measure(b *testing.B, command ...string) (cost, string) {
 	file := filepath.Join(b.TempDir(), "memory")
-	var times []float64
-	for range runs {
-		// A child of this process would count this one's memory as its own.
-		run := exec.CommandContext(b.Context(), "time", append([]string{"-f", "%M", "-o", file}, command...)...)
-		run.Env = append(os.Environ(), "XDG_STATE_HOME="+filepath.Dir(file))
-		start := time.Now()
-		printed, err := run.CombinedOutput()
-		if times, output = append(times, time.Since(start).Seconds()), string(printed); err != nil {
-			b.Fatalf("%v: %v\n%s", command, err, output[max(0, len(output)-2000):])
-		}
-		var kibibytes float64
-		if _, err := fmt.Sscan(read(b, file), &kibibytes); err != nil {
-			b.Fatal(err)
-		}
-		median.mebibytes = max(median.mebibytes, kibibytes/1024)
+	// A child of this process would count this one's memory as its own.
+	run := exec.CommandContext(b.Context(), "time", append([]string{"-f", "%M", "-o", file}, command...)...)
+	run.Env = append(os.Environ(), "XDG_STATE_HOME="+filepath.Dir(file))
+	start := time.Now()
+	printed, err := run.CombinedOutput()
+	took := time.Since(start)
+	if err != nil {
+		b.Fatalf("%v: %v\n%s", command, err, printed[max(0, len(printed)-2000):])
 	}
-	slices.Sort(times)
-	median.seconds = times[runs/2]
-	return median, output
+	var kibibytes float64
+	if _, err := fmt.Sscan(read(b, file), &kibibytes); err != nil {
+		b.Fatal(err)
+	}
+	return cost{took.Seconds(), kibibytes / 1024}, string(printed)
+}
+
+// typical is the median time and the greatest memory.
+func typical(costs []cost) cost {
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.seconds, b.seconds) })
+	largest := slices.MaxFunc(costs, func(a, b cost) int { return cmp.Compare(a.mebibytes, b.mebibytes) })
+	return cost{costs[len(costs)/2].seconds, largest.mebibytes}
 }
 
 func read(b *testing.B, file string) string {
@@ -74,12 +76,15 @@ sink: {type: file, config: {filename: '%s'}}
 		b.Fatal(err)
 	}
 	run := func(who string, runs int) cost {
-		c, _ := measure(b, runs, who, "ingest", "-c", recipe)
-		if got := strings.Count(read(b, out), `"aspectName": "`+aspect+`"`); got != want {
-			b.Fatalf("%s wrote %d of %s, want %d", who, got, aspect, want)
+		costs := make([]cost, runs)
+		for i := range costs {
+			costs[i], _ = measure(b, who, "ingest", "-c", recipe)
+			if got := strings.Count(read(b, out), `"aspectName": "`+aspect+`"`); got != want {
+				b.Fatalf("%s wrote %d of %s, want %d", who, got, aspect, want)
+			}
 		}
-		report(b, who, c)
-		return c
+		report(b, who, typical(costs))
+		return typical(costs)
 	}
 	if ours := run("topiclens", runs); compare {
 		b.ReportMetric(run("datahub", 1).seconds/ours.seconds, "times-as-fast")
@@ -90,12 +95,18 @@ sink: {type: file, config: {filename: '%s'}}
 func (e *estate) profile(b *testing.B, format string, records int) {
 	topic := fmt.Sprintf("big.%s%d", format, records)
 	e.seed(b, format, 4, records, topic)
-	floor, _ := measure(b, runs, "kcat", "-b", e.bootstrap, "-C", "-t", topic, "-e", "-q", "-f", "",
-		"-X", "fetch.wait.max.ms=10", "-X", "queued.min.messages=1000000", "-X", "queued.max.messages.kbytes=1000000")
-	ours, output := measure(b, runs, "topiclens", "-b", e.bootstrap, "-r", e.registry.URL(), "profile", topic, "--all", "--json")
-	if want := fmt.Sprintf(`"decoded": %d,`, records); !strings.Contains(output, want) {
-		b.Fatalf("the profile lacks %s", want)
+	// They take turns, so that a busy spell of the machine slows both.
+	fetches, profiles := make([]cost, runs), make([]cost, runs)
+	for i := range runs {
+		fetches[i], _ = measure(b, "kcat", "-b", e.bootstrap, "-C", "-t", topic, "-e", "-q", "-f", "",
+			"-X", "fetch.wait.max.ms=10", "-X", "queued.min.messages=1000000", "-X", "queued.max.messages.kbytes=1000000")
+		var output string
+		profiles[i], output = measure(b, "topiclens", "-b", e.bootstrap, "-r", e.registry.URL(), "profile", topic, "--all", "--json")
+		if want := fmt.Sprintf(`"decoded": %d,`, records); !strings.Contains(output, want) {
+			b.Fatalf("the profile lacks %s", want)
+		}
 	}
+	floor, ours := typical(fetches), typical(profiles)
 	report(b, "topiclens", ours)
 	b.ReportMetric(floor.seconds, "kcat-s")
 	b.ReportMetric(ours.seconds/floor.seconds, "times-kcat")
