@@ -6,8 +6,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/axiomhq/hyperloglog"
-
 	"topiclens/model"
 	"topiclens/profile/finding"
 )
@@ -31,8 +29,7 @@ type values struct {
 
 // sketch holds what a pruned tally cannot answer.
 type sketch struct {
-	// distinct has 2^16 registers, for a standard error of 0.4%.
-	distinct *hyperloglog.Sketch
+	distinct *distinct
 	// waiting keys go into distinct together, which is cheaper than one at a time among other work.
 	waiting []uint64
 	ordered
@@ -46,7 +43,7 @@ func (s *sketch) see(key uint64) {
 
 func (s *sketch) flush() {
 	for _, key := range s.waiting {
-		s.distinct.InsertHash(key)
+		s.distinct.see(key)
 	}
 	s.waiting = s.waiting[:0]
 }
@@ -94,7 +91,7 @@ func (s *values) admit(key uint64, v *model.Value, b *budget) *entry {
 }
 
 func (s *values) startSketch() {
-	s.sketch = &sketch{distinct: hyperloglog.New16NoSparse(), ordered: ordered{sampled: true}}
+	s.sketch = &sketch{distinct: new(distinct), ordered: ordered{sampled: true}}
 	s.sketch.addTally(&s.tally)
 	for i := range s.tally.entries {
 		s.sketch.see(s.tally.entries[i].key)
@@ -115,7 +112,7 @@ func (s *values) merge(other *values, b *budget) {
 		if s.sketch == nil {
 			s.startSketch()
 		}
-		_ = s.sketch.distinct.Merge(other.sketch.distinct) // fails only for another precision
+		s.sketch.distinct.merge(other.sketch.distinct)
 		for _, key := range other.sketch.waiting {
 			s.sketch.see(key)
 		}
@@ -157,7 +154,7 @@ func (s *values) summary() *model.Values {
 		order = &s.sketch.ordered
 		s.sketch.flush()
 		out.Estimated = true
-		out.Distinct = min(max(int64(s.sketch.distinct.Estimate()), ExactLimit+1), s.count)
+		out.Distinct = min(max(s.sketch.distinct.estimate(), ExactLimit+1), s.count)
 	} else {
 		order.addTally(&s.tally)
 	}

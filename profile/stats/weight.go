@@ -36,8 +36,7 @@ func (s *values) weight() int {
 		total += len(s.samples.kept[i].Value.Bytes)
 	}
 	if s.sketch != nil {
-		const registers = 1 << 16
-		total += registers + room(s.sketch.numbers.reservoir.keys) + room(s.sketch.times.reservoir.keys)
+		total += len(s.sketch.distinct) + room(s.sketch.numbers.reservoir.keys) + room(s.sketch.times.reservoir.keys)
 	}
 	return total
 }
