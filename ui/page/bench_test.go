@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
 
+	"topiclens/export/ingest"
 	"topiclens/kafka/kafkatest"
 	"topiclens/model"
 	"topiclens/model/recipe"
@@ -38,7 +39,8 @@ func crowded(b *testing.B, rows int) *Cluster {
 	if err != nil {
 		b.Fatal(err)
 	}
-	c := Open(b.Context(), idleHost{}, Connected{Engine: engine, Recipe: recipe.Default(), Log: new(model.Notices)})
+	r := recipe.Default()
+	c := Open(b.Context(), idleHost{}, Connected{Engine: engine, Recipe: r, Exporter: ingest.NewExporter(r, engine, ingest.Options{Now: time.Now}), Log: new(model.Notices)})
 	c.overview = &profile.Overview{Listed: true, Groups: model.Known(make([]model.Group, rows))}
 	for i := range rows {
 		d := *trips
