@@ -92,7 +92,7 @@ func (s *source) judge(failure kgo.FetchError) error {
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
 		return deniedTopic(failure.Topic)
 	case errors.Is(err, kerr.InvalidSessionTimeout):
-		return errors.New("the brokers refuse this session.timeout.ms; give one within their group.min.session.timeout.ms and its max")
+		return errors.New("the brokers refuse the value of session.timeout.ms; give one within their group.min.session.timeout.ms and its max")
 	case errors.Is(err, kerr.FencedInstanceID):
 		return errors.New("another process has the same group.instance.id; give each its own")
 	case errors.Is(err, kerr.InconsistentGroupProtocol):
