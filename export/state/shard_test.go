@@ -44,7 +44,7 @@ func TestAWrongShardIsRefusedWithTheRightForm(t *testing.T) {
 	}
 }
 
-// The values are those of the shell command in docs/scale.md.
+// The values are those of the shell command in docs/deploy.md.
 func TestTheHashIsTheDocumentedOne(t *testing.T) {
 	const job = "urn:li:dataJob:(urn:li:dataFlow:(flink,copy,PROD),copy)"
 	for urn, owner := range map[string]Shard{
