@@ -56,7 +56,7 @@ func (l *pipelineLoader) options() (actions.Options, error) {
 		ServerBackoff: l.ServerBackoff,
 		OpenRegistry:  l.openPipelineRegistry,
 		Log:           logger,
-		Now:           l.Now,
+		Now:           l.Process.Now,
 	}, nil
 }
 

@@ -38,6 +38,9 @@ func newApp(process Process) *app {
 	return &app{Process: process, pacer: kafka.NewPacer()}
 }
 
+// Now returns the time in UTC, which is thereby the zone of every time that a command prints or reads.
+func (a *app) Now() time.Time { return a.Process.Now().UTC() }
+
 // onExit registers a function to call when the command ends.
 func (a *app) onExit(cleanup func()) {
 	a.mu.Lock()

@@ -62,6 +62,7 @@ func (c *exploreCommand) run(ctx context.Context) error {
 		Theme:     widget.NewTheme(newRenderer(c.Stdout, c.Env, hasUnreadKeys())),
 		Now:       c.Now,
 		LocalZone: time.Local,
+		Config:    c.loader().Clusters(),
 		Mouse:     !c.noMouse,
 		Terminal:  c.Stdout,
 		Browse:    newBrowserOpener(c.Env),

@@ -108,7 +108,7 @@ func (c *historyCommand) printEvents(events []model.Event) error {
 	table := newTable(left("OBSERVED (UTC)"), left("KIND"), left("WHAT"))
 	for i := range events {
 		event := &events[i]
-		table.add(text.TimeWithWeekday(event.At), string(event.Kind), text.Event(event))
+		table.add(text.TimeWithWeekday(event.At, c.Now()), string(event.Kind), text.Event(event))
 		for _, field := range event.Fields {
 			table.add("", "", text.FieldChange(field))
 		}
@@ -117,7 +117,7 @@ func (c *historyCommand) printEvents(events []model.Event) error {
 			table.add("", "", "! "+warning)
 		}
 		if !event.Since.IsZero() {
-			table.add("", "", "happened after "+text.TimeWithWeekday(event.Since))
+			table.add("", "", "happened after "+text.TimeWithWeekday(event.Since, c.Now()))
 		}
 	}
 	return table.print(c.Stdout)
@@ -133,8 +133,8 @@ func (c *historyCommand) printDrift(topic string, events []model.Event, profileI
 		return printJSON(c.Stdout, api.NewDrift(*older, *newer, drifts))
 	}
 
-	fmt.Fprintf(c.Stdout, "from %s  %s\n", text.TimeWithWeekday(older.At), text.Event(older))
-	fmt.Fprintf(c.Stdout, "to   %s  %s\n\n", text.TimeWithWeekday(newer.At), text.Event(newer))
+	fmt.Fprintf(c.Stdout, "from %s  %s\n", text.TimeWithWeekday(older.At, c.Now()), text.Event(older))
+	fmt.Fprintf(c.Stdout, "to   %s  %s\n\n", text.TimeWithWeekday(newer.At, c.Now()), text.Event(newer))
 	table := newTable(left("FIELD"), right("DRIFT"), left("WHAT MOVED"))
 	for _, drift := range drifts {
 		table.add(drift.Path, fmt.Sprintf("%.2f", drift.Score), text.Shifts(&drift))

@@ -50,7 +50,7 @@ func printQuery(w io.Writer, heading string, result *query.Result) error {
 		cells := make([]string, len(titles))
 		for row := range result.Rows() {
 			for i, cell := range row {
-				cells[i] = text.Safe(text.QueryCell(cell, result.Columns[i]))
+				cells[i] = text.Safe(text.QueryCell(cell, result.Columns[i], time.UTC))
 			}
 			if !yield(cells) {
 				return

@@ -100,7 +100,7 @@ func (a *app) openRecordedSession(
 	if err != nil {
 		return nil, nil, err
 	}
-	capture, err := replay.RecordExploration(target.Recipe, to, a.Now, a.Seed, version())
+	capture, err := replay.RecordExploration(target.Recipe, to, a.Process.Now, a.Seed, version())
 	if err != nil {
 		target.Close()
 		return nil, nil, err

@@ -59,7 +59,7 @@ func (a *app) runOptions(flags runFlags, status *statusLine) ingest.Options {
 	options := ingest.Options{
 		Open:    session.OpenForRun,
 		Source:  a.source(),
-		Now:     a.Now,
+		Now:     a.Process.Now,
 		Seed:    a.Seed,
 		Version: version(),
 		Stdout:  a.Stdout,

@@ -117,7 +117,7 @@ var errNoCluster error = usagef("no cluster").WithHint("give -b HOST:PORT, -c RE
 
 // loader returns a loader that reads this process's files and environment.
 func (a *app) loader() session.Loader {
-	return session.Loader{Env: a.Env, Now: a.Now, ReadRecipe: a.readRecipe}
+	return session.Loader{Env: a.Env, Now: a.Process.Now, ReadRecipe: a.readRecipe}
 }
 
 // source returns a live source, whose plug-ins and throttling brokers are heard on stderr.
@@ -129,7 +129,7 @@ func (a *app) source() source.Source {
 func (a *app) sessionOptions() session.Options {
 	return session.Options{
 		Source:  a.source(),
-		Now:     a.Now,
+		Now:     a.Process.Now,
 		Seed:    a.Seed,
 		Version: version(),
 		Store:   a.loader().Store(),

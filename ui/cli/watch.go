@@ -154,7 +154,7 @@ type watchPrinter struct {
 }
 
 func (p *watchPrinter) sayWithTime(format string, args ...any) {
-	p.say("%s %s", p.Now().Format(time.DateTime), fmt.Sprintf(format, args...))
+	p.say("%s %s", p.Process.Now().Format(time.DateTime), fmt.Sprintf(format, args...))
 }
 
 func (p *watchPrinter) sayFollowing(method string, err error) {

@@ -85,6 +85,7 @@ func isBlank(data []byte) bool {
 // topLevel lists the keys that the file may have. Decoding into it reports any other.
 type topLevel struct {
 	Version  int            `key:"version"`
+	Zone     string         `key:"zone"`
 	Clusters *document.Node `key:"clusters"`
 }
 

@@ -45,15 +45,16 @@ func (f File) Add(cluster Cluster) error {
 	if err := f.CheckName(cluster.Name); err != nil {
 		return err
 	}
-	return f.edit(func(clusters *yaml.Node) error {
-		appendMember(clusters, cluster.Name, clusterNode(cluster))
+	return f.edit(func(root *yaml.Node) error {
+		appendMember(clustersIn(root), cluster.Name, clusterNode(cluster))
 		return nil
 	})
 }
 
 // Remove deletes a cluster from the file.
 func (f File) Remove(name string) error {
-	return f.edit(func(clusters *yaml.Node) error {
+	return f.edit(func(root *yaml.Node) error {
+		clusters := clustersIn(root)
 		i := indexOfKey(clusters, name)
 		if i < 0 {
 			return diag.Errorf(diag.NotFound, "no cluster %s in %s", name, f.Path).
@@ -81,8 +82,8 @@ func (f File) Expand(cluster Cluster) (Cluster, error) {
 	return clusters[0], clusters[0].Err
 }
 
-// edit lets change modify the mapping of clusters, and writes the file with all else as it was.
-func (f File) edit(change func(clusters *yaml.Node) error) error {
+// edit lets change modify the mapping at the top of the file, and writes it with all else as it was.
+func (f File) edit(change func(root *yaml.Node) error) error {
 	// A file that cannot be read back must not be overwritten.
 	if _, err := f.List(); err != nil {
 		return err
@@ -103,7 +104,7 @@ func (f File) edit(change func(clusters *yaml.Node) error) error {
 	if err := yaml.Unmarshal(data, &tree); err != nil {
 		return diag.Errorf(diag.Invalid, "cannot change %s: %w", f.Path, err).WithHint(editByHand)
 	}
-	if err := change(clustersIn(tree.Content[0])); err != nil {
+	if err := change(tree.Content[0]); err != nil {
 		return err
 	}
 	data, err = encode(&tree)

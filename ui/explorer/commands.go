@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -89,8 +88,9 @@ func allCommands() []command {
 			run:     (*Explorer).saveConnection,
 		},
 		{
-			Command: page.Command{Name: "zone", Meaning: "record times: local, UTC"},
-			run:     withoutArgument((*Explorer).toggleZone),
+			Command:             page.Command{Name: "zone", Meaning: "times: local, UTC"},
+			worksWithoutCluster: true,
+			run:                 withoutArgument((*Explorer).toggleZone),
 		},
 		{
 			Command:             page.Command{Name: "quit", Meaning: "quit"},
@@ -238,16 +238,6 @@ func (e *Explorer) toggleInternal() {
 	} else {
 		e.Notify(widget.Text(widget.Dim, "internal topics are hidden"))
 	}
-}
-
-func (e *Explorer) toggleZone() {
-	if e.zone != time.UTC {
-		e.zone = time.UTC
-		e.Notify(widget.Text(widget.Dim, "all times are in UTC"))
-		return
-	}
-	e.zone = e.options.LocalZone
-	e.Notify(widget.Text(widget.Dim, "records show local times; a time without an offset is still UTC"))
 }
 
 func (e *Explorer) toggleMouse() {

@@ -53,6 +53,8 @@ type Options struct {
 	Now   func() time.Time
 	// LocalZone is the zone that :zone switches to.
 	LocalZone *time.Location
+	// Config is the file that remembers the zone.
+	Config config.File
 	// Mouse says whether the program was started with the mouse on.
 	Mouse bool
 	// Terminal gets the escape sequence that copies text.
@@ -74,7 +76,9 @@ type Explorer struct {
 
 	width, height int
 	mouseEnabled  bool
-	zone          *time.Location
+	// zone is the one in which times are shown. zoneStore remembers it.
+	zone      *time.Location
+	zoneStore zoneStore
 
 	// isStarting is set until the first page has its content. typedAhead has the keys that wait for that.
 	isStarting bool
@@ -106,7 +110,6 @@ func New(ctx context.Context, options Options) *Explorer {
 	e := &Explorer{
 		options:      options,
 		mouseEnabled: options.Mouse,
-		zone:         time.UTC,
 		isStarting:   true,
 		history:      promptHistory{},
 		spinner:      spinner.New(spinner.WithSpinner(spinner.MiniDot)),
@@ -114,6 +117,7 @@ func New(ctx context.Context, options Options) *Explorer {
 	e.scope = task.NewScope(ctx, &e.panics)
 	e.outageTimer = page.NewTask(e.scope, e)
 	e.saveTask = page.NewTask(e.scope, e)
+	e.restoreZone()
 
 	if options.Start != nil {
 		e.switchTo(options.Start)
@@ -341,6 +345,7 @@ func (e *Explorer) actions() []page.Action {
 		page.Action{Key: page.KeyQuit, Run: e.quit},
 		page.Action{Key: page.KeyHelp, Run: e.showHelp},
 		page.Action{Key: page.KeyHealth, Run: e.showHealth},
+		page.Action{Key: page.KeyZone, Run: e.toggleZone},
 		page.Action{Key: page.KeyCommand, Run: e.askForCommand},
 		// press refreshes the cluster. This only lists the key on the help page.
 		page.Action{Key: page.KeyRefresh, Run: func() {}},
@@ -428,18 +433,28 @@ func (e *Explorer) footer() string {
 			hints = append(hints, widget.HelpItem{Name: action.Key.Help().Key, Meaning: action.Hint})
 		}
 	}
-	// In a form, : and ? are typed like any other character.
+	return theme.RenderHints(hints, e.pinnedHints(), e.width)
+}
+
+// pinnedHints returns what the footer shows at its right end, however many hints the page has.
+func (e *Explorer) pinnedHints() []widget.HelpItem {
+	// In a form, these keys are typed like any other character.
+	if _, isForm := e.top().(page.TextInputPage); isForm {
+		return nil
+	}
 	var pinned []widget.HelpItem
-	if _, isForm := e.top().(page.TextInputPage); !isForm {
-		pinned = []widget.HelpItem{
-			{Name: page.KeyCommand.Help().Key, Meaning: "command"},
-			{Name: page.KeyHelp.Help().Key, Meaning: "help"},
-		}
-	}
 	if e.canSaveConnection() && len(e.pages) == 1 {
-		pinned = slices.Insert(pinned, 0, widget.HelpItem{Name: ":save", Meaning: "cluster"})
+		pinned = append(pinned, widget.HelpItem{Name: ":save", Meaning: "cluster"})
 	}
-	return theme.RenderHints(hints, pinned, e.width)
+	// The list of topics has no room to spare, and names the zone only if it is not the usual one.
+	if len(e.pages) > 1 || e.zone != time.UTC {
+		now := e.Now()
+		pinned = append(pinned, widget.HelpItem{Name: page.KeyZone.Help().Key, Meaning: text.Zone(now, now)})
+	}
+	return append(pinned,
+		widget.HelpItem{Name: page.KeyCommand.Help().Key, Meaning: "command"},
+		widget.HelpItem{Name: page.KeyHelp.Help().Key, Meaning: "help"},
+	)
 }
 
 // Push implements [page.Host].
@@ -455,10 +470,7 @@ func (e *Explorer) Ask(question page.Prompt) { e.prompt = newPrompt(question, e.
 func (e *Explorer) Notify(message widget.Line) { e.message = message }
 
 // Now implements [page.Host].
-func (e *Explorer) Now() time.Time { return e.options.Now() }
-
-// Zone implements [page.Host].
-func (e *Explorer) Zone() *time.Location { return e.zone }
+func (e *Explorer) Now() time.Time { return e.options.Now().In(e.zone) }
 
 // Theme implements [page.Host].
 func (e *Explorer) Theme() *widget.Theme { return e.options.Theme }

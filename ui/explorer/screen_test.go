@@ -65,6 +65,7 @@ func (m *machine) startWith(options explorer.Options, width, height int) *screen
 	options.Theme = widget.NewTheme(renderer)
 	options.Now = now
 	options.LocalZone = time.FixedZone("IST", int((5*time.Hour + 30*time.Minute).Seconds()))
+	options.Config = m.directory().Clusters()
 	options.Terminal = m
 	options.Browse = func(string) error { return errors.New("no browser") }
 

@@ -1,9 +1,7 @@
 package explorer_test
 
 import (
-	"regexp"
 	"testing"
-	"time"
 
 	"topiclens/ui/config"
 	"topiclens/ui/explorer"
@@ -39,25 +37,6 @@ func TestAKeyOfAnotherPageSaysSo(t *testing.T) {
 	s := explore(t, peopleAndThings(t), 80, 24)
 	s.press("x")
 	s.sees(`x \(dismiss a finding\) does not apply here`)
-}
-
-func TestRecordTimesCanBeLocal(t *testing.T) {
-	s := explore(t, peopleAndThings(t), 120, 35)
-	s.typeLine(":things")
-	s.sees(`30 records`)
-	s.press("enter")
-	s.sees(`\.\d{3} UTC`)
-	written := regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d`).FindString(s.text())
-	utc, err := time.Parse(time.DateTime, written)
-	must(t, err)
-	local := utc.Add(5*time.Hour + 30*time.Minute)
-
-	s.typeLine(":zone")
-	s.sees(local.Format(time.DateTime) + `\.\d{3} \+0530`)
-	s.press("esc")
-	s.sees(`^> .*` + local.Format(time.TimeOnly) + `\S* \+0530`)
-	s.typeLine(":zone")
-	s.sees(`^> .*` + utc.Format(time.TimeOnly)).without(`\+0530`)
 }
 
 func TestAConnectionFromFlagsCanBeSaved(t *testing.T) {

@@ -23,10 +23,9 @@ import (
 // idleHost runs no background work, so that only drawing is measured.
 type idleHost struct{ Host }
 
-func (idleHost) Go(func() func())     {}
-func (idleHost) Now() time.Time       { return kafkatest.Now }
-func (idleHost) Zone() *time.Location { return time.UTC }
-func (idleHost) Spinner() string      { return "⠋" }
+func (idleHost) Go(func() func()) {}
+func (idleHost) Now() time.Time   { return kafkatest.Now }
+func (idleHost) Spinner() string  { return "⠋" }
 
 // largeCluster returns a cluster with that many topics and as many groups. Each topic is like the demo's trips.
 func largeCluster(b *testing.B, topics int) *Cluster {

@@ -165,7 +165,7 @@ func (p *Compare) Actions() []Action {
 		p.list.copyAction("the name", func(row *compareRow) string { return row.name }),
 	}
 	if p.result != nil {
-		snapshot := func() *table.Table { return table.Comparison(p.result, p.cluster.host.Now()) }
+		snapshot := func() *table.Table { return table.Comparison(p.result, p.cluster.host.Now().UTC()) }
 		saved := savedTable{what: "comparison", suggestion: "compare.csv", snapshot: snapshot}
 		actions = append(actions, saveTableAction(p.cluster.host, saved).withHint("save"))
 	}

@@ -23,7 +23,8 @@ const factLabelWidth = 17
 type Config struct {
 	textView
 	*topicContext
-	// The lines are rebuilt when the snapshot or descriptionsVersion changes.
+	// The lines are rebuilt when one of these changes.
+	zone                *time.Location
 	snapshot            *live.ClusterSnapshot
 	descriptionsVersion version
 
@@ -57,10 +58,11 @@ func (p *Config) Sync(width, height int) {
 		return
 	}
 	wasDescribed := p.descriptionsVersion.catchUp(c.versions.descriptions)
-	if !widthChanged && !wasDescribed && p.snapshot == c.snapshot {
+	if !widthChanged && !wasDescribed && p.snapshot == c.snapshot && p.zone == zoneOf(c.host) {
 		return
 	}
 
+	p.zone = zoneOf(c.host)
 	p.snapshot = c.snapshot
 	p.setLines(slices.Concat(
 		p.drawAbout(status),

@@ -106,14 +106,6 @@ func unknownCell(err error) widget.Line {
 	}
 }
 
-// withZone adds the offset from UTC to the layout of a time, unless the zone is UTC.
-func withZone(layout string, zone *time.Location) string {
-	if zone == time.UTC {
-		return layout
-	}
-	return layout + " -0700"
-}
-
 // describeOutage words a failure that is being retried: "offline 12s, retry in 4s".
 func describeOutage(health live.Health, now time.Time) string {
 	if !errors.Is(health.Err, kafka.ErrUnreachable) {

@@ -55,7 +55,7 @@ func (p *Drift) Actions() []Action {
 // View implements [Page].
 func (p *Drift) View() Frame {
 	describe := func(label string, event *model.Event) widget.Line {
-		what := spaced(plain(text.TimeWithWeekday(event.At)), dim(text.Event(event)))
+		what := spaced(plain(p.timeOf(event)), dim(text.Event(event)))
 		return dim(label).Left(6).Then(what).Indent(gutter)
 	}
 	body := widget.Lines{describe("from", p.older), describe("to", p.newer), nil}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"topiclens/model"
 	"topiclens/profile/change"
@@ -29,6 +30,8 @@ type Health struct {
 	unfolded map[string]bool
 	// hasMoved is set once the cursor has left the first row. Until then it stays on the worst problem.
 	hasMoved bool
+	// zone is the one that the rows were worded in.
+	zone *time.Location
 }
 
 // problemRow is one problem, or several idle topics together.
@@ -73,6 +76,7 @@ func (p *Health) start() {
 
 func (p *Health) show(checks *live.Checks) {
 	p.checks = checks
+	p.zone = zoneOf(p.cluster.host)
 	p.list.setRows(p.rows())
 	if !p.hasMoved {
 		p.list.MoveTo(0)
@@ -146,6 +150,10 @@ func (p *Health) idleRows(problems []*health.Problem, readers string) []*problem
 func (p *Health) Sync(width, height int) {
 	p.size = size{width, height}
 	p.cluster.monitor.SetFocus(live.Focus{})
+	if zone := zoneOf(p.cluster.host); zone != p.zone {
+		p.zone = zone
+		p.list.setRows(p.rows())
+	}
 	p.hasMoved = p.hasMoved || p.list.Cursor() > 0
 	p.list.Resize(min(p.list.Len(), height-1-p.minEvidenceHeight()))
 }
@@ -242,7 +250,7 @@ func (p *Health) snapshotTable() *table.Table {
 			problems = append(problems, row.problems...)
 		}
 	}
-	now := p.cluster.host.Now()
+	now := p.cluster.host.Now().UTC()
 	columns := []table.Column{
 		{Name: "severity"},
 		{Name: "kind"},

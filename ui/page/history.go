@@ -35,7 +35,7 @@ func newHistory(topic *topicContext) *History {
 	p.list = newListView(topic.cluster.host, listOptions[*model.Event]{
 		id: func(event *model.Event) string { return fmt.Sprint(event.Kind, event.ID) },
 		searchText: func(event *model.Event) string {
-			return text.TimeWithWeekday(event.At) + " " + string(event.Kind) + " " + text.Event(event)
+			return p.timeOf(event) + " " + string(event.Kind) + " " + text.Event(event)
 		},
 		isMarked: p.isMarked,
 	})
@@ -76,6 +76,11 @@ func (p *History) Sync(width, height int) {
 
 // Loading implements [LoadingPage].
 func (p *History) Loading() bool { return p.history == nil }
+
+// timeOf writes when an event of the topic's history was observed.
+func (t *topicContext) timeOf(event *model.Event) string {
+	return text.TimeWithWeekday(event.At, t.cluster.host.Now())
+}
 
 func isProfile(event *model.Event) bool { return event.Profile != nil }
 
@@ -135,7 +140,7 @@ func (p *History) Actions() []Action {
 		mark.Hint = "mark profile"
 	}
 	copyChange := p.list.copyAction("the change", func(event *model.Event) string {
-		return p.topic + " " + text.TimeWithWeekday(event.At) + " UTC " + text.Event(event)
+		return p.topic + " " + p.timeOf(event) + " " + text.Zone(event.At, p.cluster.host.Now()) + " " + text.Event(event)
 	})
 	return append([]Action{
 		p.compareAction(),
@@ -199,20 +204,20 @@ func (p *History) isOutOfDate() bool {
 
 func (p *History) drawTable() widget.Lines {
 	const timeWidth = 20
+	now := p.cluster.host.Now()
 	table := widget.NewTable(p.tableWidth(),
-		widget.Column{Title: "OBSERVED (UTC)", Width: timeWidth},
+		widget.Column{Title: "OBSERVED (" + text.Zone(now, now) + ")", Width: timeWidth},
 		widget.Column{Title: "AGO", Width: 5, Right: true, Drop: 1},
 		widget.Column{Title: "KIND", Width: 13, Hidden: p.isNarrow()},
 		widget.Column{Title: "WHAT", Width: min(52, p.tableWidth()-timeWidth-2), Max: p.width},
 	)
-	now := p.cluster.host.Now()
 	return p.list.drawTable(p.width, focused, table, func(event *model.Event) widget.Line {
 		kind := dim(string(event.Kind))
 		if isProfile(event) {
 			kind = accent(string(event.Kind))
 		}
 		age := dim(text.Duration(now.Sub(event.At)))
-		return table.Row(dim(text.TimeWithWeekday(event.At)), age, kind, p.whatCell(event))
+		return table.Row(dim(p.timeOf(event)), age, kind, p.whatCell(event))
 	})
 }
 
@@ -236,10 +241,10 @@ func (p *History) whatCell(event *model.Event) widget.Line {
 
 // drawDetail draws a rule, and below it at most height lines about an event.
 func (p *History) drawDetail(event *model.Event, height int) widget.Lines {
-	title := spaced(strong(string(event.Kind)), dim(text.Between(event)))
+	title := spaced(strong(string(event.Kind)), dim(text.Between(event, p.cluster.host.Now())))
 	var lines widget.Lines
 	if older := p.profileBefore(event); isProfile(event) && older != nil {
-		title = spaced(title, widget.Textf(widget.Dim, "drift since #%d, %s", older.ID, text.TimeWithWeekday(older.At)))
+		title = spaced(title, widget.Textf(widget.Dim, "drift since #%d, %s", older.ID, p.timeOf(older)))
 		drifts := history.Compare(older.Profile, event.Profile)
 		table := newDriftTable(drifts, p.width)
 		for _, drift := range firstN(drifts, height) {

@@ -69,5 +69,6 @@ var (
 	KeyCopy      = bind("y", "copy", "y")
 	KeySave      = bind("ctrl+s", "save to a file", "ctrl+s")
 	KeyOpen      = bind("o", "open in DataHub", "o")
+	KeyZone      = bind("z", "times in UTC or the local zone", "z")
 	KeyRefresh   = bind("ctrl+r", "refresh", "ctrl+r")
 )

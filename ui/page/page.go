@@ -88,9 +88,8 @@ type Host interface {
 	// Go runs work in the background, and then the function that it returns on the UI's goroutine.
 	// Use a [Task] for work that should end with its page.
 	Go(work func() (then func()))
+	// Now returns the time in the zone that the user chose. Package text writes other times in that zone.
 	Now() time.Time
-	// Zone returns the zone in which to show the times of records. It is UTC unless the user has asked for their own.
-	Zone() *time.Location
 	Theme() *widget.Theme
 	// Spinner returns the spinner's current glyph. See [LoadingPage].
 	Spinner() string

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"topiclens/model"
 	"topiclens/profile/query"
@@ -34,7 +35,7 @@ func newQueryLayout(result *query.Result, rows []queryRow) queryLayout {
 	for i, column := range result.Columns {
 		titleWidth := text.Width(column.Name + "↓")
 		layout.widths = append(layout.widths, widest(rows, titleWidth, maxLabelWidth, func(row queryRow) string {
-			return text.QueryCell(row.cells[i], column)
+			return text.QueryCell(row.cells[i], column, time.UTC)
 		}))
 	}
 
@@ -73,6 +74,10 @@ func (p *Query) statusLine() widget.Line {
 		having = accent("having " + p.spec.Having)
 	}
 	window := dimFacts(text.RangeFacts(p.selection, p.cluster.host.Now())...)
+	hasDays := p.spec.Every > 0 && p.spec.Every%day == 0
+	if hasDays && showsLocalTime(p.cluster.host) {
+		window = dotted(window, dim("days in UTC"))
+	}
 	left := dotted(p.groupCount(), filterLabel(p.selection.Where), having, window)
 
 	// The facts that do not fit are left out whole, from the end.
@@ -181,7 +186,7 @@ func (p *Query) drawTable() widget.Lines {
 	rows := p.list.drawRows(p.width, focused, func(row queryRow) widget.Line {
 		var cells []widget.Line
 		for i, cell := range row.cells {
-			cells = append(cells, drawQueryCell(cell, p.result.Columns[i]))
+			cells = append(cells, drawQueryCell(cell, p.result.Columns[i], zoneOf(p.cluster.host)))
 			if i == layout.barColumn {
 				cells = append(cells, accent(layout.bar(cell, barWidth)))
 			}
@@ -202,8 +207,8 @@ func (l *queryLayout) bar(cell query.Cell, width int) string {
 	return text.Bar(max(1, int64(figure/l.largest*steps)), steps, width)
 }
 
-func drawQueryCell(cell query.Cell, column query.Column) widget.Line {
-	written := text.QueryCell(cell, column)
+func drawQueryCell(cell query.Cell, column query.Column, zone *time.Location) widget.Line {
+	written := text.QueryCell(cell, column, zone)
 	if cell.Kind == model.KindNull || cell.Masked {
 		return dim(written)
 	}

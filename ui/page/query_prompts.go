@@ -136,7 +136,7 @@ func (p *Query) askForFilter() {
 			if query.NamesAggregate(typed) {
 				spec.Having = typed
 			} else {
-				selection.Where = typed
+				selection.Where = withOffsets(typed, zoneOf(p.cluster.host))
 			}
 			return p.start(spec, selection)
 		},

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"time"
 
 	"topiclens/model"
 	"topiclens/model/fieldpath"
@@ -254,10 +253,7 @@ func (p *Record) View() Frame {
 
 func (p *Record) factsLine() widget.Line {
 	view := p.source.view
-	facts := []string{view.Time().Format("2006-01-02 15:04:05.000 UTC")}
-	if zone := p.records.cluster.host.Zone(); zone != time.UTC {
-		facts[0] = view.Time().In(zone).Format(withZone("2006-01-02 15:04:05.000", zone))
-	}
+	facts := []string{view.Time().In(zoneOf(p.records.cluster.host)).Format("2006-01-02 15:04:05.000 MST")}
 	if versions, index := p.versions(); len(versions) > 1 {
 		facts = append(facts, fmt.Sprintf("version %d of %d listed", index+1, len(versions)))
 	}

@@ -495,7 +495,7 @@ func (p *Records) encode() ([]byte, error) {
 
 func (p *Records) setFilter(where string) {
 	selection := p.selection
-	selection.Where = strings.TrimSpace(where)
+	selection.Where = withOffsets(strings.TrimSpace(where), zoneOf(p.cluster.host))
 	p.typedFilter = selection.Where
 	p.start(selection)
 }

@@ -98,7 +98,7 @@ func (p *Records) leadingColumns() []widget.Column {
 	dataset := p.listing.QuickProfile
 	return []widget.Column{
 		positionColumn(&dataset.Topic),
-		{Title: "TIME", Width: len(withZone(p.timeLayout, p.cluster.host.Zone()))},
+		{Title: "TIME", Width: len(p.timeLayout)},
 		schemaColumn(dataset),
 	}
 }
@@ -129,7 +129,7 @@ func timeLayoutFor(records []*profile.Record, now time.Time) string {
 func (p *Records) drawGrid() widget.Lines {
 	fields := p.grid.visible(p.fieldRoom())
 	leading := p.leadingColumns()
-	columns := slices.Concat(leading, mapSlice(fields, func(field recordColumn) widget.Column { return field.Column }))
+	columns := slices.Concat(leading, mapSlice(fields, p.titledColumn))
 	// Text in the last column takes what room is left, in case it is longer than any in the quick profile.
 	if last := &columns[len(columns)-1]; len(fields) > 0 && !last.Right {
 		last.Max = p.width
@@ -140,13 +140,12 @@ func (p *Records) drawGrid() widget.Lines {
 	if p.grid.cursor >= 0 {
 		cursorColumn = len(leading) + p.grid.cursor - p.grid.first
 	}
-	zone := p.cluster.host.Zone()
-	timeLayout := withZone(p.timeLayout, zone)
+	zone := zoneOf(p.cluster.host)
 	current, _ := p.list.Current()
 	rows := p.list.drawRows(p.width, focused, func(record *profile.Record) widget.Line {
 		cells := []widget.Line{
 			dim(positionOf(record)),
-			dim(record.Time().In(zone).Format(timeLayout)),
+			dim(record.Time().In(zone).Format(p.timeLayout)),
 			dim(schemaLabel(record.Schema(), p.listing.QuickProfile)),
 		}
 		if line := p.drawWithoutColumns(record, len(fields) > 0); line != nil {
@@ -163,6 +162,16 @@ func (p *Records) drawGrid() widget.Lines {
 
 	heading := drawGridHeading(columns, cursorColumn, p.sortedColumn(fields, len(leading)), p.isDescending())
 	return append(widget.Lines{p.histogramLine(p.scrollLabel(len(fields))), heading}, rows...)
+}
+
+// titledColumn returns the column of a field. One of times says that they are in UTC, if those under TIME are not.
+func (p *Records) titledColumn(field recordColumn) widget.Column {
+	column := field.Column
+	if field.field.Kind == model.KindTimestamp && showsLocalTime(p.cluster.host) {
+		const suffix = " UTC"
+		column.Title = text.Fit(column.Title, column.Width-len(suffix)) + suffix
+	}
+	return column
 }
 
 // sortedColumn returns the index on screen of the column that the records are sorted by, or -1.
@@ -247,7 +256,7 @@ func (p *Records) histogramLine(label widget.Line) widget.Line {
 			bars = bars.Plus(widget.Accent, string(bar))
 		}
 	}
-	caption := describeBins(&counts, p.cluster.host.Now(), p.cluster.host.Zone())
+	caption := describeBins(&counts, p.cluster.host.Now())
 	if p.timesAreOfListed {
 		caption = "shown: " + caption
 	}
@@ -255,9 +264,9 @@ func (p *Records) histogramLine(label widget.Line) widget.Line {
 }
 
 // describeBins returns the caption of a histogram: "Dec 22 16:00 – now, 2h a bar".
-func describeBins(counts *profile.TimeCounts, now time.Time, zone *time.Location) string {
-	start := counts.Start().In(zone)
-	end := counts.End().In(zone)
+func describeBins(counts *profile.TimeCounts, now time.Time) string {
+	start := counts.Start().In(now.Location())
+	end := counts.End().In(now.Location())
 	width := time.Duration(counts.BinMillis) * time.Millisecond
 
 	layout := "Jan 2 15:04"
@@ -278,7 +287,7 @@ func describeBins(counts *profile.TimeCounts, now time.Time, zone *time.Location
 	if width < time.Second {
 		barWidth = width.String()
 	}
-	return start.Format(withZone(layout, zone)) + " – " + until + ", " + barWidth + " a bar"
+	return start.Format(layout) + " – " + until + ", " + barWidth + " a bar"
 }
 
 // drawWithoutColumns draws a record that has no fields to put in columns. It returns nil for any other.

@@ -188,7 +188,7 @@ func (c *timeChart) draw(now time.Time) widget.Lines {
 	return append(lines,
 		chartRow("", floor, '┼', c.drawAxis()),
 		chartRow("records", "", '┤', dim(records)),
-		c.drawTimes().Indent(chartMargin),
+		c.drawTimes(now.Location()).Indent(chartMargin),
 		c.describeCursor(now).Indent(2),
 	)
 }
@@ -336,8 +336,8 @@ var timeSteps = []time.Duration{
 
 const day = 24 * time.Hour
 
-// drawTimes labels round times, in UTC, and points at the cursor.
-func (c *timeChart) drawTimes() widget.Line {
+// drawTimes labels round times, and points at the cursor.
+func (c *timeChart) drawTimes(zone *time.Location) widget.Line {
 	const cellsPerLabel = 12
 	row := slices.Repeat([]rune{' '}, c.bars()*c.cellsPerBar)
 	least := c.barTime() * cellsPerLabel / time.Duration(c.cellsPerBar)
@@ -347,8 +347,8 @@ func (c *timeChart) drawTimes() widget.Line {
 	}
 
 	cursor := c.cellAt(c.cursor)
-	for at := c.from.Truncate(step).Add(step); at.Before(c.to); at = at.Add(step) {
-		label := []rune(timeLabel(at.UTC(), step))
+	for at := nextRoundTime(c.from.In(zone), step); at.Before(c.to); at = nextRoundTime(at, step) {
+		label := []rune(timeLabel(at, step))
 		start := c.cellAt(at)
 		hidesCursor := cursor >= start-1 && cursor <= start+len(label)
 		if start+len(label) <= len(row) && !hidesCursor {
@@ -362,7 +362,7 @@ func timeLabel(at time.Time, step time.Duration) string {
 	switch {
 	case step > 28*day:
 		return at.Format("Jan 2006")
-	case at.Equal(at.Truncate(day)):
+	case at.Format(time.TimeOnly) == "00:00:00":
 		return at.Format("Jan 2")
 	case step < time.Minute:
 		return at.Format(time.TimeOnly)

@@ -340,8 +340,8 @@ func (p *Trace) drawGaps() widget.Lines {
 
 func (p *Trace) drawTable() widget.Lines {
 	const afterWidth, minPathsWidth = 7, 16
-	zone := p.cluster.host.Zone()
-	layout := withZone(p.timeLayout(), zone)
+	zone := zoneOf(p.cluster.host)
+	layout := p.timeLayout()
 	topicRoom := p.tableWidth() - len(layout) - afterWidth - p.positionWidth - minPathsWidth - 8
 	columns := widget.NewTable(p.tableWidth(),
 		widget.Column{Title: "TIME", Width: len(layout)},

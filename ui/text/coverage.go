@@ -63,7 +63,7 @@ func samplePeriod(sample *model.Sample, now time.Time) string {
 		to = cmp.Or(sample.Period.To, to)
 	}
 	start, end := periodEnds(from, to, now, "15:04")
-	return start + "–" + end + " UTC"
+	return start + "–" + end + " " + Zone(to, now)
 }
 
 // SampleSize says how much a profile covers: "whole topic, 30 records",

@@ -67,14 +67,22 @@ func valueRange(d *model.Distribution, now time.Time) string {
 	case model.Compare(d.Min, d.Max) == 0:
 		return Number(d.Min)
 	case d.Min.Kind == model.KindTimestamp:
-		start, end := periodEnds(d.Min.Time(), d.Max.Time(), now, time.TimeOnly)
-		return start + " – " + end
+		return timeRange(d.Min.Time(), d.Max.Time(), now)
 	case areInts && d.Min.Approx() >= minID && d.Max.Approx() < 1.001*d.Min.Approx():
 		distance := new(big.Int).Sub(d.Max.Unscaled(), d.Min.Unscaled())
 		return d.Min.String() + " +" + withCommas(distance.String())
 	default:
 		return Number(d.Min) + " – " + Number(d.Max)
 	}
+}
+
+// timeRange writes the range of a field of times. Values are always in UTC, and say so if other times are not.
+func timeRange(from, to, now time.Time) string {
+	start, end := periodEnds(from, to, now.UTC(), time.TimeOnly)
+	if now.Location() != time.UTC {
+		end += "Z"
+	}
+	return start + " – " + end
 }
 
 // lengthRange writes a range of lengths with its unit: 3 – 9 characters.

@@ -83,7 +83,7 @@ func stuckGroup(stuck *health.StuckGroup, topic string, now time.Time) ProblemWo
 	waiting := fmt.Sprintf("lag %s in partition %d", Count(stuck.Lag), stuck.Position.Partition)
 	if !stuck.Since.IsZero() {
 		summary += " for " + Duration(now.Sub(stuck.Since))
-		waiting += ", since " + Time(stuck.Since, now) + " UTC"
+		waiting += ", since " + timeWithZone(stuck.Since, now)
 	}
 	if stuck.Partitions > 1 {
 		waiting += "; stuck in " + Plural(stuck.Partitions-1, "more partition")
@@ -177,7 +177,7 @@ func idleTopic(idle *health.IdleTopic, topic *model.Topic, now time.Time) Proble
 	return ProblemWords{
 		Summary: Join(", ", "no write for "+Duration(now.Sub(idle.LastWrite)), size, Readers(idle.Readers)),
 		Evidence: []string{
-			"the newest record is dated " + Time(idle.LastWrite, now) + " UTC",
+			"the newest record is dated " + timeWithZone(idle.LastWrite, now),
 			Join(", ", Plural(topic.Offsets(), "offset"), Retention(topic)),
 			UnseenReaders,
 		},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"topiclens/model"
 	"topiclens/profile/history"
@@ -104,11 +105,12 @@ func isLowerLimit(setting, other string) bool {
 }
 
 // Between writes the period in which an event must have happened, or "" if its start is not known.
-func Between(event *model.Event) string {
+func Between(event *model.Event, now time.Time) string {
 	if event.Since.IsZero() {
 		return ""
 	}
-	return "between " + TimeWithWeekday(event.Since) + " and " + TimeWithWeekday(event.At) + " UTC"
+	return fmt.Sprintf("between %s and %s %s",
+		TimeWithWeekday(event.Since, now), TimeWithWeekday(event.At, now), Zone(event.At, now))
 }
 
 // FieldChange describes what a new version of a schema did to one field.

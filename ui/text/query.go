@@ -13,14 +13,17 @@ import (
 // This file words the result of a query.
 
 // QueryCell writes a label or an aggregate for a person. A label keeps every digit, since it may be an id.
-func QueryCell(cell query.Cell, column query.Column) string {
+// A period is written in the zone, unless it is of whole days, which start at midnight in UTC.
+func QueryCell(cell query.Cell, column query.Column, zone *time.Location) string {
 	switch {
 	case cell.Kind == model.KindNull:
 		return "null"
 	case cell.Masked:
 		return model.Mask
+	case column.Every > 0 && column.Every%day == 0:
+		return cell.Time().Format(time.DateOnly)
 	case column.Every > 0:
-		return cell.Time().Format(periodLayout(column.Every))
+		return cell.Time().In(zone).Format(periodLayout(column.Every))
 	case cell.Kind == model.KindString:
 		return unmistakable(cell.String())
 	case column.IsLabel, cell.Kind.IsTemporal():
@@ -43,8 +46,6 @@ func unmistakable(s string) string {
 // periodLayout returns the shortest layout that tells periods of that length apart.
 func periodLayout(every time.Duration) string {
 	switch {
-	case every%day == 0:
-		return time.DateOnly
 	case every%time.Minute == 0:
 		return "2006-01-02 15:04"
 	case every%time.Second == 0:

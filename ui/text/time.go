@@ -2,12 +2,16 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
 	"topiclens/model"
 	"topiclens/model/diag"
 )
+
+// A function that takes the time now writes and reads times in the zone of now.
+// That is UTC for commands, and the zone that the user chose for the explorer.
 
 const (
 	day  = 24 * time.Hour
@@ -60,30 +64,39 @@ func isRecent(from, to, now time.Time) bool {
 	return now.Sub(from) < day && to.Sub(now) < time.Hour
 }
 
-// Time writes an instant in UTC. It leaves the date out if the instant is within the last day.
+// Time writes an instant. It leaves the date out if the instant is within the last day.
 func Time(at, now time.Time) string {
+	at = at.In(now.Location())
 	if isRecent(at, at, now) {
-		return at.UTC().Format(time.TimeOnly)
+		return at.Format(time.TimeOnly)
 	}
-	return at.UTC().Format(time.DateTime)
+	return at.Format(time.DateTime)
 }
 
-// TimeWithWeekday writes an instant in UTC with its weekday, which helps people to recall it: Tue 2026-02-24 14:05.
-func TimeWithWeekday(at time.Time) string { return at.UTC().Format("Mon 2006-01-02 15:04") }
+// TimeWithWeekday writes an instant with its weekday, which helps people to recall it: Tue 2026-02-24 14:05.
+func TimeWithWeekday(at, now time.Time) string {
+	return at.In(now.Location()).Format("Mon 2006-01-02 15:04")
+}
+
+// Zone names the zone that an instant is written in: UTC, CEST, or +0530 for one without a short name.
+func Zone(at, now time.Time) string { return at.In(now.Location()).Format("MST") }
+
+// timeWithZone is [Time] followed by [Zone].
+func timeWithZone(at, now time.Time) string { return Time(at, now) + " " + Zone(at, now) }
 
 // momentWithAge writes an instant with its age: 2026-03-02 09:00:00 UTC (2d6h ago).
 func momentWithAge(at, now time.Time) string {
 	if at.After(now.Add(time.Minute)) {
-		return Time(at, now) + " UTC (in the future)"
+		return timeWithZone(at, now) + " (in the future)"
 	}
-	return fmt.Sprintf("%s UTC (%s ago)", Time(at, now), Duration(now.Sub(at)))
+	return fmt.Sprintf("%s (%s ago)", timeWithZone(at, now), Duration(now.Sub(at)))
 }
 
-// periodEnds writes the two ends of a period in UTC. A recent period is written as times
-// in clockLayout, one within a single day as a date with times, and any other as dates.
+// periodEnds writes the two ends of a period. A recent period is written as times in
+// clockLayout, one within a single day as a date with times, and any other as dates.
 func periodEnds(from, to, now time.Time, clockLayout string) (start, end string) {
-	from = from.UTC()
-	to = to.UTC()
+	from = from.In(now.Location())
+	to = to.In(now.Location())
 	isOneDay := from.Format(time.DateOnly) == to.Format(time.DateOnly)
 	// Without dates, a period of nearly 24 hours would read as one of minutes: 10:45–10:44.
 	isClearWithoutDates := isOneDay || to.Sub(from) < day-2*time.Hour
@@ -97,19 +110,32 @@ func periodEnds(from, to, now time.Time, clockLayout string) (start, end string)
 	}
 }
 
-// ParseTime reads a date, a date with a time (in UTC unless it has a zone), or an age such as 90m or 7d.
+// zoneSuffix matches the end of a time that names its zone. The colon tells it from the end of a date.
+var zoneSuffix = regexp.MustCompile(`:.*([Zz]|[+-][\d:]+)$`)
+
+// ParseTime reads a date, a date with a time, or an age such as 90m or 7d.
 func ParseTime(written string, now time.Time) (time.Time, error) {
 	// The second form lets the seconds be left out.
 	for _, form := range []string{written, written + ":00"} {
-		if at, ok := model.ParseTime([]byte(strings.ToUpper(form))); ok {
-			return at.Time(), nil
+		parsed, ok := model.ParseTime([]byte(strings.ToUpper(form)))
+		if !ok {
+			continue
 		}
+		if zoneSuffix.MatchString(written) {
+			return parsed.Time(), nil
+		}
+		return WallClockIn(parsed.Time(), now.Location()).UTC(), nil
 	}
 	if age, ok := ParseDuration(strings.TrimPrefix(written, "-")); ok {
 		return now.Add(-age), nil
 	}
 	return time.Time{}, diag.Errorf(diag.Usage, "%q is not a time", written).
 		WithHint("write an age such as 90m or 7d, or a date such as 2026-03-02T15:04:05Z")
+}
+
+// WallClockIn returns the instant at which the clocks of a zone show the same date and time as at does.
+func WallClockIn(at time.Time, zone *time.Location) time.Time {
+	return time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), zone)
 }
 
 // ParseDuration reads a duration as Go writes it, or a number of days such as 1.5d.
