@@ -110,7 +110,8 @@ func (p *Profiler) Arrivals() int64 { return p.arrivals.count.Load() }
 
 // Dataset returns the topic with a profile of all that has been read so far.
 func (p *Profiler) Dataset(ctx context.Context) *model.Dataset {
-	dataset, merged := p.merge(ctx)
+	dataset, merged := p.prepareMerge(ctx)
+	p.scan.MergeInto(merged)
 	p.addProfile(ctx, dataset, merged)
 	return p.reader.mask(dataset)
 }
@@ -118,7 +119,7 @@ func (p *Profiler) Dataset(ctx context.Context) *model.Dataset {
 // Close ends the profiler's goroutines. [Profiler.Dataset] still works after it.
 func (p *Profiler) Close() { p.scan.Close() }
 
-// finish closes the profiler and returns its dataset, which is not masked yet.
+// finish closes the profiler for good, and returns its dataset, which is not masked yet.
 func (p *Profiler) finish(ctx context.Context) *model.Dataset {
 	dataset, _ := p.finishWithCollector(ctx)
 	return dataset
@@ -129,14 +130,16 @@ func (p *Profiler) finishWithCollector(ctx context.Context) (*model.Dataset, *st
 	dataset, merged := func() (*model.Dataset, *stats.Collector) {
 		// Closing frees the workers' memory before the profile takes its own.
 		defer p.scan.Close()
-		return p.merge(ctx)
+		dataset, merged := p.prepareMerge(ctx)
+		p.scan.Inspect(merged.Absorb)
+		return dataset, merged
 	}()
 	p.addProfile(ctx, dataset, merged)
 	return dataset, merged
 }
 
-// merge returns the topic with its schemas, and one collector that holds what all workers have.
-func (p *Profiler) merge(ctx context.Context) (*model.Dataset, *stats.Collector) {
+// prepareMerge returns the topic with its schemas, and an empty collector for what all workers have.
+func (p *Profiler) prepareMerge(ctx context.Context) (*model.Dataset, *stats.Collector) {
 	dataset := &model.Dataset{}
 	options := p.options
 	for _, side := range []model.Side{model.ValueSide, model.KeySide} {
@@ -148,9 +151,7 @@ func (p *Profiler) merge(ctx context.Context) (*model.Dataset, *stats.Collector)
 		*dataset.Side(side) = encoding
 		options.Schemas[side] = encoding.Schemas
 	}
-	merged := stats.New(options)
-	p.scan.MergeInto(merged)
-	return dataset, merged
+	return dataset, stats.New(options)
 }
 
 // addProfile completes a dataset with the profile, its findings, and the fields that no schema declares.

@@ -258,7 +258,12 @@ func (c *Collector) foldGrownColumns() {
 }
 
 // Merge adds what another collector has gathered, and leaves that one unchanged.
-func (c *Collector) Merge(other *Collector) {
+func (c *Collector) Merge(other *Collector) { c.merge(other, false) }
+
+// Absorb is [Collector.Merge] for a collector that is not used again. It saves copying that one's values.
+func (c *Collector) Absorb(other *Collector) { c.merge(other, true) }
+
+func (c *Collector) merge(other *Collector, absorb bool) {
 	c.records.merge(&other.records)
 	c.nullKeys += other.nullKeys
 
@@ -272,10 +277,10 @@ func (c *Collector) Merge(other *Collector) {
 	for side := range c.roots {
 		c.unchecked[side] = cmp.Or(c.unchecked[side], other.unchecked[side])
 		for _, theirs := range other.roots[side].list {
-			c.roots[side].byName[theirs.name].merge(theirs, ourSlots, &c.budget)
+			c.roots[side].byName[theirs.name].merge(theirs, mergeOptions{ourSlots: ourSlots, absorb: absorb}, &c.budget)
 		}
 	}
-	c.headers.merge(other.headers, nil, &c.budget)
+	c.headers.merge(other.headers, mergeOptions{absorb: absorb}, &c.budget)
 }
 
 // Profile computes the statistics. It may turn objects into maps, which cannot be undone.

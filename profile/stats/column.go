@@ -206,9 +206,16 @@ func (c *column) expandAll(b *budget) {
 	}
 }
 
-// merge adds another column and its children, and leaves them unchanged.
-// ourSlots maps the other column's slots to ours, and is nil if they are the same.
-func (c *column) merge(other *column, ourSlots []int, b *budget) {
+// mergeOptions say how one tree of columns is added to another.
+type mergeOptions struct {
+	// ourSlots maps the other columns' slots to ours, and is nil if they are the same.
+	ourSlots []int
+	// absorb is set if the other columns are not used again, so that their memory may be taken over.
+	absorb bool
+}
+
+// merge adds another column and its children. Unless it absorbs them, it leaves them unchanged.
+func (c *column) merge(other *column, options mergeOptions, b *budget) {
 	// Our own schemas are expanded first, so that they decide the order of the fields.
 	theirChildren := other.children()
 	if len(theirChildren) > 0 {
@@ -216,8 +223,8 @@ func (c *column) merge(other *column, ourSlots []int, b *budget) {
 	}
 
 	for slot, theirs := range other.bySchema {
-		if ourSlots != nil {
-			slot = ourSlots[slot]
+		if options.ourSlots != nil {
+			slot = options.ourSlots[slot]
 		}
 		c.inSchema(slot).merge(theirs)
 	}
@@ -229,16 +236,16 @@ func (c *column) merge(other *column, ourSlots []int, b *budget) {
 	c.isFolded = c.isFolded || other.isFolded
 
 	if other.values != nil && c.ensureValues(b) {
-		c.values.merge(other.values, b)
+		c.values.merge(other.values, options.absorb, b)
 	} else if other.values != nil {
 		c.empty += other.values.empty
 	}
 	if other.sizes != nil && c.ensureSizes(b) {
-		c.sizes.merge(other.sizes, b)
+		c.sizes.merge(other.sizes, options.absorb, b)
 	}
 
 	if other.guess != nil {
-		c.ensureGuess().merge(other.guess, ourSlots, b)
+		c.ensureGuess().merge(other.guess, options, b)
 	}
 	for _, stack := range other.stacks {
 		c.addStack(stack.names, stack.count)
@@ -246,7 +253,7 @@ func (c *column) merge(other *column, ourSlots []int, b *budget) {
 
 	for _, theirs := range theirChildren {
 		if ours := c.ensureChild(theirs.role, theirs.name, b); ours != nil {
-			ours.merge(theirs, ourSlots, b)
+			ours.merge(theirs, options, b)
 		}
 	}
 	if c.isFolded {
@@ -335,7 +342,7 @@ func (c *column) foldIntoMap(b *budget) {
 		if keys == nil || values == nil {
 			return
 		}
-		values.merge(member, nil, b)
+		values.merge(member, mergeOptions{}, b)
 		keys.addNameOf(member, b)
 	}
 }

@@ -22,7 +22,7 @@ var quantilePercents = [...]int64{5, 25, 50, 75, 95, 99}
 func (s *rangeStats) distribution() *model.Distribution {
 	builder := distributionBuilder{rangeStats: s}
 	if s.sorted != nil {
-		builder.ranks = builder.exactRanking()
+		builder.ranks = s.sorted.ranking()
 	} else {
 		builder.ranks = builder.sampledRanking()
 	}
@@ -53,19 +53,6 @@ func (r ranking) countUntil(isReached func(v model.Value) bool) int64 {
 type distributionBuilder struct {
 	*rangeStats
 	ranks ranking
-}
-
-func (b *distributionBuilder) exactRanking() ranking {
-	return ranking{
-		size:  len(b.sorted),
-		value: func(i int) model.Value { return b.sorted[i] },
-		countBefore: func(i int) int64 {
-			if i == 0 {
-				return 0
-			}
-			return b.cumulative[i-1]
-		},
-	}
 }
 
 func (b *distributionBuilder) sampledRanking() ranking {

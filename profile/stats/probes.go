@@ -33,7 +33,7 @@ func probesOf(counts *valueCounts) probeSet {
 	if n := len(counts.entries); n > 2*maxProbes {
 		cutoff = cutoff / uint64(n) * 2 * maxProbes
 	}
-	var candidates []*countEntry
+	candidates := make([]*countEntry, 0, 3*maxProbes)
 	for i := range counts.entries {
 		if entry := &counts.entries[i]; entry.hash <= cutoff {
 			candidates = append(candidates, entry)

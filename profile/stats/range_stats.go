@@ -1,11 +1,9 @@
 package stats
 
 import (
-	"cmp"
 	"math"
 	"math/big"
 	"math/bits"
-	"slices"
 
 	"topiclens/model"
 )
@@ -44,46 +42,28 @@ func (r *valueRanges) add(v *model.Value, traits model.Traits, n int64) {
 // addCounts adds the counted values in ascending order. Exact ranks need that
 // order, and it keeps a sum of floats from depending on the order of the records.
 func (r *valueRanges) addCounts(counts *valueCounts) {
-	valueOf := func(entry *countEntry) model.Value {
-		v := counts.value(entry)
-		if v.Kind.IsText() {
-			v, _ = model.ParseTime(v.Bytes)
-		}
-		return v
-	}
-
-	type sortItem struct {
-		approx float64
-		entry  *countEntry
-	}
-	var items []sortItem
-	for i := range counts.entries {
-		entry := &counts.entries[i]
+	numbers := &sortedCounts{counts: counts}
+	times := &sortedCounts{counts: counts}
+	for position := range counts.entries {
+		entry := &counts.entries[position]
 		hasOrder := entry.kind.IsNumber() || entry.kind.IsTemporal() || entry.traits&model.TraitTime != 0
 		if !hasOrder {
 			continue
 		}
-		if items == nil {
-			items = make([]sortItem, 0, len(counts.entries)-i)
-		}
-		items = append(items, sortItem{approx: valueOf(entry).Approx(), entry: entry})
-	}
 
-	slices.SortFunc(items, func(a, b sortItem) int {
-		// The exact comparison is slow, and only needed where rounding could hide a difference.
-		if math.Abs(a.approx-b.approx) > 1e-14*math.Abs(a.approx) {
-			return cmp.Compare(a.approx, b.approx)
+		v := counts.orderedValue(entry)
+		approx := approximate(&v)
+		switch {
+		case v.Kind == model.KindFloat && !isFinite(approx):
+			r.add(&v, 0, entry.count)
+		case v.Kind.IsNumber():
+			numbers.add(position, approx)
+		case v.Kind.IsTemporal():
+			times.add(position, approx)
 		}
-		if a.entry.kind == model.KindFloat && b.entry.kind == model.KindFloat {
-			return cmp.Compare(a.approx, b.approx)
-		}
-		return model.Compare(valueOf(a.entry), valueOf(b.entry))
-	})
-
-	for _, item := range items {
-		v := valueOf(item.entry)
-		r.add(&v, 0, item.entry.count)
 	}
+	r.numbers.addAll(numbers, r.isSampled)
+	r.times.addAll(times, r.isSampled)
 }
 
 // merge adds other. Both must be sampled.
@@ -114,11 +94,9 @@ type rangeStats struct {
 	hasFloats   bool
 	sumOfOthers *big.Rat
 
-	// Exact ranks come from sorted, where cumulative[i] counts the values up to and including sorted[i].
-	// If the values are sampled, both are nil, and ranks come from the reservoir.
-	sorted     []model.Value
-	cumulative []int64
-	reservoir  reservoir
+	// Exact ranks come from sorted. If the values are sampled, it is nil, and ranks come from the reservoir.
+	sorted    *sortedCounts
+	reservoir reservoir
 }
 
 // point is a value together with the float that is nearest to it, which is faster to compare.
@@ -127,7 +105,24 @@ type point struct {
 	approx float64
 }
 
-// add counts a value n times. Unless they are sampled, the values must come in ascending order.
+// addAll sorts the values, and counts them. Unless they are sampled, they must be all that s gets.
+func (s *rangeStats) addAll(values *sortedCounts, isSampled bool) {
+	values.sort()
+	for i, key := range values.keys {
+		v := values.value(i)
+		s.add(&v, values.entryOf(key).count, isSampled)
+		if i == 0 {
+			// Otherwise each value would be copied as the new maximum.
+			last := values.value(len(values.keys) - 1)
+			s.extendTo(&last, approximate(&last))
+		}
+	}
+	if !isSampled {
+		s.sorted = values
+	}
+}
+
+// add counts a value n times.
 func (s *rangeStats) add(v *model.Value, n int64, isSampled bool) {
 	approx := approximate(v)
 	if s.count == 0 {
@@ -158,9 +153,6 @@ func (s *rangeStats) add(v *model.Value, n int64, isSampled bool) {
 
 	if isSampled {
 		s.reservoir.add(v, approx, n)
-	} else {
-		s.sorted = append(s.sorted, *v)
-		s.cumulative = append(s.cumulative, s.count)
 	}
 }
 

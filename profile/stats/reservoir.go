@@ -155,7 +155,9 @@ func (r *reservoir) merge(other *reservoir) {
 
 // sortKeys is a radix sort, one byte at a time. BenchmarkSortKeys compares it with slices.Sort.
 func sortKeys(keys []uint64) {
-	if len(keys) == 0 {
+	const minKeysForRadix = 256
+	if len(keys) < minKeysForRadix {
+		slices.Sort(keys)
 		return
 	}
 

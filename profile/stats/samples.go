@@ -7,12 +7,15 @@ import (
 	"topiclens/model"
 )
 
+// usualSamples is how many samples a field has room for from the start.
+const usualSamples = 20
+
 // sampleSet keeps the values with the lowest priority numbers. A priority is a hash of the value's place in
 // the topic. So the choice is uniform, and depends neither on the order of the records nor on who read them.
 type sampleSet struct {
-	// kept is sorted by priority.
+	// kept is in no order.
 	kept []sample
-	// cutoff is the priority of the last one kept.
+	// cutoff is the highest priority number among them.
 	cutoff uint64
 }
 
@@ -37,11 +40,24 @@ func (s *sampleSet) wants(priority uint64, limit int) bool {
 
 // add keeps a sample that the set wants.
 func (s *sampleSet) add(added sample, limit int) {
-	i, _ := slices.BinarySearchFunc(s.kept, added.priority, func(kept sample, priority uint64) int {
-		return cmp.Compare(kept.priority, priority)
-	})
-	s.kept = insertBounded(s.kept, i, added, limit)
-	s.cutoff = s.kept[len(s.kept)-1].priority
+	if s.kept == nil {
+		s.kept = make([]sample, 0, min(limit, usualSamples))
+	}
+	if len(s.kept) < limit {
+		s.kept = append(s.kept, added)
+		s.cutoff = max(s.cutoff, added.priority)
+		return
+	}
+
+	highest := 0
+	for s.kept[highest].priority != s.cutoff {
+		highest++
+	}
+	s.kept[highest] = added
+	s.cutoff = 0
+	for i := range s.kept {
+		s.cutoff = max(s.cutoff, s.kept[i].priority)
+	}
 }
 
 func (s *sampleSet) merge(other *sampleSet, limit int) {
@@ -54,9 +70,12 @@ func (s *sampleSet) merge(other *sampleSet, limit int) {
 
 // examples returns the samples in the order of their records' timestamps.
 func (s *sampleSet) examples() []model.Example {
-	sorted := slices.SortedFunc(slices.Values(s.kept), func(a, b sample) int {
-		return compareLocations(a.location, b.location)
-	})
+	sorted := make([]*sample, len(s.kept))
+	for i := range s.kept {
+		sorted[i] = &s.kept[i]
+	}
+	slices.SortFunc(sorted, func(a, b *sample) int { return compareLocations(a.location, b.location) })
+
 	examples := make([]model.Example, len(sorted))
 	for i := range sorted {
 		examples[i] = sorted[i].Example

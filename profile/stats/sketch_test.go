@@ -250,6 +250,24 @@ func TestMergingLeavesTheOtherCollectorAlone(t *testing.T) {
 	expectJSON(t, "profile", source.Profile(), toJSON(t, neverMerged.Profile()))
 }
 
+func TestAbsorbingGivesTheSameProfileAsMerging(t *testing.T) {
+	for name, draw := range generators {
+		random := newRandom(1)
+		pool := newWorkerPool(3, Options{Samples: 5})
+		for i := range 400 {
+			pool.add(i%3, scalarRecord(draw(random)))
+		}
+		want := toJSON(t, pool.profile())
+
+		absorbing := New(pool.options)
+		for _, collector := range pool.collectors {
+			absorbing.Absorb(collector)
+		}
+
+		expectJSON(t, name, absorbing.Profile(), want)
+	}
+}
+
 func TestSortKeys(t *testing.T) {
 	random := newRandom(1)
 	// The sort skips the bytes in which all keys agree.

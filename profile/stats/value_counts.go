@@ -89,6 +89,9 @@ func (c *valueCounts) contains(v model.Value) bool { return c.find(hashValue(&v)
 
 // insert adds an entry with a count of zero for a value that has none.
 func (c *valueCounts) insert(hash uint64, v *model.Value, b *budget) *countEntry {
+	if len(c.entries) == cap(c.entries) && len(c.entries) < maxFrequent {
+		c.grow()
+	}
 	// The index is kept at most a third full, so that probes stay short.
 	if 3*len(c.entries) >= len(c.index) {
 		c.rebuildIndex(2 * len(c.index))
@@ -113,6 +116,17 @@ func (c *valueCounts) insert(hash uint64, v *model.Value, b *budget) *countEntry
 		b.textBytes += len(kept)
 	}
 	return entry
+}
+
+// grow makes room for four times the entries, up to maxFrequent. With the
+// smaller steps of append, a small topic would spend much of its time on copying.
+func (c *valueCounts) grow() {
+	room := 4
+	for room <= len(c.entries) {
+		room *= 4
+	}
+	c.entries = append(make([]countEntry, 0, room), c.entries...)
+	c.rebuildIndex(4 * room)
 }
 
 func (c *valueCounts) addToIndex(hash uint64, position int) {

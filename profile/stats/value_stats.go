@@ -89,9 +89,14 @@ func (s *valueStats) insert(hash uint64, v *model.Value, b *budget) *countEntry 
 	return s.counts.insert(hash, v, b)
 }
 
-// merge adds the values of other, and leaves it unchanged.
-func (s *valueStats) merge(other *valueStats, b *budget) {
+// merge adds the values of other. Unless it may absorb other, it leaves that unchanged.
+func (s *valueStats) merge(other *valueStats, absorb bool, b *budget) {
 	wasEmpty := s.count == 0
+	if wasEmpty && absorb && other.sketch == nil {
+		*s = *other
+		b.textBytes += len(s.counts.text)
+		return
+	}
 
 	s.count += other.count
 	s.empty += other.empty
