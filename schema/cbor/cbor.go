@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"topiclens/model"
+	"topiclens/schema/internal/itemreader"
 )
 
 // ErrMalformed means that the data is cut off, or is not CBOR.
@@ -50,33 +51,19 @@ type Walker struct{}
 
 // Walk implements [model.Walker].
 func (Walker) Walk(data []byte, v model.Visitor) error {
-	w := walk{rest: data, visitor: v}
+	w := walk{Reader: itemreader.New(data, v, ErrMalformed)}
 	w.value(0)
-	if w.err == nil && len(w.rest) > 0 {
-		return model.ErrTrailing
-	}
-	return w.err
+	return w.Finish()
 }
 
-// walk is the state of one pass. Once err is set, every read gives zero and nothing more is reported.
-type walk struct {
-	rest    []byte
-	visitor model.Visitor
-	err     error
-}
+// walk is the state of one pass.
+type walk struct{ itemreader.Reader }
 
 // head is the start of an item. Its argument is a number, a length, a tag or the bits of a float.
 type head struct {
 	major    byte
 	info     byte
 	argument uint64
-}
-
-func (w *walk) fail(err error) {
-	if w.err == nil {
-		w.err = err
-	}
-	w.rest = nil
 }
 
 // value reports the next item, which lies inside depth containers.
@@ -92,55 +79,30 @@ func (w *walk) value(depth int) {
 	case majorMap:
 		w.container(model.KindRecord, h, depth+1)
 	default:
-		if v := w.taggedScalar(h); w.err == nil {
-			w.visitor.Scalar(v)
-		}
+		w.Scalar(w.taggedScalar(h))
 	}
 }
 
 func (w *walk) container(kind model.Kind, h head, depth int) {
-	if depth > model.MaxDepth {
-		w.fail(model.ErrTooDeep)
-	}
-	if w.err != nil {
-		return
-	}
-
-	w.visitor.Begin(kind)
+	w.Begin(kind, depth)
 	for count := uint64(0); w.hasMore(h, count); count++ {
 		if kind == model.KindRecord {
-			w.key()
+			w.Member(w.taggedScalar(w.head()))
 		}
 		w.value(depth)
 	}
-	if w.err == nil {
-		w.visitor.End()
-	}
+	w.End()
 }
 
 // hasMore reports whether an item has more parts than the count that were read. It consumes a break code.
 func (w *walk) hasMore(h head, count uint64) bool {
 	switch {
-	case w.err != nil:
+	case w.Failed():
 		return false
 	case h.info != infoIndefinite:
 		return count < h.argument
-	case len(w.rest) > 0 && w.rest[0] == breakCode:
-		w.take(1)
-		return false
 	default:
-		return true
-	}
-}
-
-func (w *walk) key() {
-	key := w.taggedScalar(w.head())
-	switch {
-	case w.err != nil:
-	case key.Kind == model.KindString, key.Kind == model.KindBytes && utf8.Valid(key.Bytes):
-		w.visitor.Member(key.Bytes)
-	default:
-		w.visitor.Member([]byte(key.String()))
+		return !w.Skip(breakCode)
 	}
 }
 
@@ -159,13 +121,13 @@ func (w *walk) scalar(h head) model.Value {
 	case majorText:
 		text := w.content(h)
 		if !utf8.Valid(text) {
-			w.fail(ErrMalformed)
+			w.Fail(ErrMalformed)
 		}
 		return model.String(text)
 	case majorSimple:
 		return w.simple(h)
 	default:
-		w.fail(ErrMalformed)
+		w.Fail(ErrMalformed)
 		return model.Null()
 	}
 }
@@ -176,15 +138,15 @@ func negative(n *big.Int) model.Value { return model.BigNumber(model.KindInt, n.
 // content reads text or bytes. With an indefinite length they come in chunks, which it joins.
 func (w *walk) content(h head) []byte {
 	if h.info != infoIndefinite {
-		return w.take(h.argument)
+		return w.Take(h.argument)
 	}
 	joined := []byte{}
 	for w.hasMore(h, 0) {
 		chunk := w.head()
 		if chunk.major != h.major || chunk.info == infoIndefinite {
-			w.fail(ErrMalformed)
+			w.Fail(ErrMalformed)
 		}
-		joined = append(joined, w.take(chunk.argument)...)
+		joined = append(joined, w.Take(chunk.argument)...)
 	}
 	return joined
 }
@@ -202,7 +164,7 @@ func (w *walk) simple(h head) model.Value {
 	case infoEightBytes:
 		return model.Float(math.Float64frombits(h.argument))
 	default:
-		w.fail(ErrMalformed)
+		w.Fail(ErrMalformed)
 		return model.Null()
 	}
 }
@@ -231,7 +193,7 @@ func halfFloat(bits uint16) float32 {
 }
 
 func (w *walk) head() head {
-	first := w.take(1)
+	first := w.Take(1)
 	if len(first) == 0 {
 		return head{}
 	}
@@ -242,21 +204,9 @@ func (w *walk) head() head {
 	case h.info < infoOneByte:
 		h.argument = uint64(h.info)
 	case h.info <= infoEightBytes:
-		for _, b := range w.take(1 << (h.info - infoOneByte)) {
-			h.argument = h.argument<<8 | uint64(b)
-		}
+		h.argument = w.Unsigned(1 << (h.info - infoOneByte))
 	case h.info != infoIndefinite || !mayBeIndefinite:
-		w.fail(ErrMalformed)
+		w.Fail(ErrMalformed)
 	}
 	return h
-}
-
-func (w *walk) take(size uint64) []byte {
-	if size > uint64(len(w.rest)) {
-		w.fail(ErrMalformed)
-		return nil
-	}
-	data := w.rest[:size:size]
-	w.rest = w.rest[size:]
-	return data
 }

@@ -60,7 +60,7 @@ func (w *walk) integer(h head) model.Value {
 	isBig := h.major == majorTag && (h.argument == tagPositiveBig || h.argument == tagNegativeBig)
 	digits := w.scalar(w.head())
 	if !isBig || digits.Kind != model.KindBytes || len(digits.Bytes) > model.MaxNumberBytes {
-		w.fail(ErrMalformed)
+		w.Fail(ErrMalformed)
 		return model.Null()
 	}
 	n := new(big.Int).SetBytes(digits.Bytes)
@@ -73,14 +73,14 @@ func (w *walk) integer(h head) model.Value {
 // decimal reads a decimal fraction, which is an array of an exponent of ten and a mantissa.
 func (w *walk) decimal() model.Value {
 	if pair := w.head(); pair.major != majorArray || pair.argument != 2 {
-		w.fail(ErrMalformed)
+		w.Fail(ErrMalformed)
 	}
 	exponent := w.integer(w.head())
 	mantissa := w.integer(w.head())
 	if math.Abs(exponent.Approx()) > model.MaxScale {
-		w.fail(ErrMalformed)
+		w.Fail(ErrMalformed)
 	}
-	if w.err != nil {
+	if w.Failed() {
 		return model.Null()
 	}
 

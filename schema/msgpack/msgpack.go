@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"topiclens/model"
+	"topiclens/schema/internal/itemreader"
 )
 
 // ErrMalformed means that the data is cut off, or is not MessagePack.
@@ -47,79 +48,40 @@ type Walker struct{}
 
 // Walk implements [model.Walker].
 func (Walker) Walk(data []byte, v model.Visitor) error {
-	w := walk{rest: data, visitor: v}
+	w := walk{Reader: itemreader.New(data, v, ErrMalformed)}
 	w.value(0)
-	if w.err == nil && len(w.rest) > 0 {
-		return model.ErrTrailing
-	}
-	return w.err
+	return w.Finish()
 }
 
-// walk is the state of one pass. Once err is set, every read gives zero and nothing more is reported.
-type walk struct {
-	rest    []byte
-	visitor model.Visitor
-	err     error
-}
-
-func (w *walk) fail(err error) {
-	if w.err == nil {
-		w.err = err
-	}
-	w.rest = nil
-}
+// walk is the state of one pass.
+type walk struct{ itemreader.Reader }
 
 // value reports the next value, which lies inside depth containers.
 func (w *walk) value(depth int) {
-	code := byte(w.unsigned(1))
+	code := byte(w.Unsigned(1))
 	switch {
 	case code >= fixMap && code < fixArray:
 		w.container(model.KindRecord, uint64(code-fixMap), depth+1)
 	case code >= fixArray && code < fixStr:
 		w.container(model.KindArray, uint64(code-fixArray), depth+1)
 	case code == map16, code == map16+1:
-		w.container(model.KindRecord, w.unsigned(2<<(code-map16)), depth+1)
+		w.container(model.KindRecord, w.Unsigned(2<<(code-map16)), depth+1)
 	case code == array16, code == array16+1:
-		w.container(model.KindArray, w.unsigned(2<<(code-array16)), depth+1)
+		w.container(model.KindArray, w.Unsigned(2<<(code-array16)), depth+1)
 	default:
-		if v := w.scalar(code); w.err == nil {
-			w.visitor.Scalar(v)
-		}
+		w.Scalar(w.scalar(code))
 	}
 }
 
 func (w *walk) container(kind model.Kind, size uint64, depth int) {
-	if depth > model.MaxDepth {
-		w.fail(model.ErrTooDeep)
-	}
-	if w.err != nil {
-		return
-	}
-
-	w.visitor.Begin(kind)
-	for range size {
+	w.Begin(kind, depth)
+	for count := uint64(0); count < size && !w.Failed(); count++ {
 		if kind == model.KindRecord {
-			w.key()
+			w.Member(w.scalar(byte(w.Unsigned(1))))
 		}
 		w.value(depth)
-		if w.err != nil {
-			return
-		}
 	}
-	w.visitor.End()
-}
-
-func (w *walk) key() {
-	key := w.scalar(byte(w.unsigned(1)))
-	switch {
-	case w.err != nil:
-	case key.Kind == model.KindString:
-		w.visitor.Member(key.Bytes)
-	case key.Kind == model.KindBytes && utf8.Valid(key.Bytes):
-		w.visitor.Member(key.Bytes)
-	default:
-		w.visitor.Member([]byte(key.String()))
-	}
+	w.End()
 }
 
 // scalar reads the rest of the value that starts with code. It fails for a container.
@@ -128,29 +90,29 @@ func (w *walk) scalar(code byte) model.Value {
 	case code < fixMap, code >= negativeFixInt:
 		return model.Int(int64(int8(code)))
 	case code >= fixStr && code < nilCode:
-		return text(w.take(uint64(code - fixStr)))
+		return text(w.Take(uint64(code - fixStr)))
 	case code == nilCode:
 		return model.Null()
 	case code == falseCode, code == trueCode:
 		return model.Bool(code == trueCode)
 	case code >= bin8 && code < ext8:
-		return model.Bytes(w.take(w.unsigned(1 << (code - bin8))))
+		return model.Bytes(w.Take(w.Unsigned(1 << (code - bin8))))
 	case code >= ext8 && code < float32Code:
-		return w.extension(w.unsigned(1 << (code - ext8)))
+		return w.extension(w.Unsigned(1 << (code - ext8)))
 	case code == float32Code:
-		return model.Float32(math.Float32frombits(uint32(w.unsigned(4))))
+		return model.Float32(math.Float32frombits(uint32(w.Unsigned(4))))
 	case code == float64Code:
-		return model.Float(math.Float64frombits(w.unsigned(8)))
+		return model.Float(math.Float64frombits(w.Unsigned(8)))
 	case code >= uint8Code && code < int8Code:
-		return model.Uint(w.unsigned(1 << (code - uint8Code)))
+		return model.Uint(w.Unsigned(1 << (code - uint8Code)))
 	case code >= int8Code && code < fixExt1:
 		return model.Int(w.signed(1 << (code - int8Code)))
 	case code >= fixExt1 && code < str8:
 		return w.extension(1 << (code - fixExt1))
 	case code >= str8 && code < array16:
-		return text(w.take(w.unsigned(1 << (code - str8))))
+		return text(w.Take(w.Unsigned(1 << (code - str8))))
 	default:
-		w.fail(ErrMalformed)
+		w.Fail(ErrMalformed)
 		return model.Null()
 	}
 }
@@ -164,8 +126,8 @@ func text(data []byte) model.Value {
 }
 
 func (w *walk) extension(size uint64) model.Value {
-	extensionType := w.unsigned(1)
-	data := w.take(size)
+	extensionType := w.Unsigned(1)
+	data := w.Take(size)
 	if extensionType != timestampType {
 		return model.Bytes(data)
 	}
@@ -183,34 +145,15 @@ func (w *walk) extension(size uint64) model.Value {
 		nanos = uint64(binary.BigEndian.Uint32(data))
 		seconds = binary.BigEndian.Uint64(data[4:])
 	default:
-		w.fail(ErrMalformed)
+		w.Fail(ErrMalformed)
 	}
 	if nanos >= 1e9 {
-		w.fail(ErrMalformed)
+		w.Fail(ErrMalformed)
 	}
 	return model.Timestamp(int64(seconds), int32(nanos))
 }
 
-func (w *walk) take(size uint64) []byte {
-	if size > uint64(len(w.rest)) {
-		w.fail(ErrMalformed)
-		return nil
-	}
-	data := w.rest[:size:size]
-	w.rest = w.rest[size:]
-	return data
-}
-
-// unsigned reads a big-endian integer of so many bytes.
-func (w *walk) unsigned(width uint64) uint64 {
-	var n uint64
-	for _, b := range w.take(width) {
-		n = n<<8 | uint64(b)
-	}
-	return n
-}
-
 func (w *walk) signed(width uint64) int64 {
 	unusedBits := 64 - 8*width
-	return int64(w.unsigned(width)<<unusedBits) >> unusedBits
+	return int64(w.Unsigned(width)<<unusedBits) >> unusedBits
 }
