@@ -3,7 +3,6 @@ package model
 import (
 	"errors"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -15,13 +14,9 @@ const (
 	maxByteRate = 1e15
 )
 
-var (
-	byteRatePattern = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?) ?([kmg]i?)?(b)(?:/s)?$`)
-	bytesPerUnit    = map[string]float64{
-		"": 1, "k": 1e3, "m": 1e6, "g": 1e9,
-		"ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30,
-	}
-)
+// bitsPattern matches a rate such as 5Mb/s, which is how megabits are written. "5mb/s" was
+// only typed without regard to case.
+var bitsPattern = regexp.MustCompile(`[A-Z]i?b(/[sS])?$`)
 
 // ParseByteRate reads a rate such as "5MB/s" or "512 KiB/s". "0" is no limit.
 func ParseByteRate(text string) (ByteRate, error) {
@@ -29,18 +24,13 @@ func ParseByteRate(text string) (ByteRate, error) {
 	if text == "0" {
 		return 0, nil
 	}
-	match := byteRatePattern.FindStringSubmatch(text)
-	if match == nil {
+	rate, ok := ParseSize(strings.TrimSuffix(strings.ToLower(text), "/s"))
+	if !ok {
 		return 0, errors.New("give a rate such as 5MB/s or 512KiB/s, or 0 for no limit")
 	}
-	number, prefix, unit := match[1], match[2], match[3]
-	// "5mb/s" was typed without regard to case, but "5Mb/s" is how megabits are written.
-	if unit == "b" && prefix != strings.ToLower(prefix) {
+	if bitsPattern.MatchString(text) {
 		return 0, errors.New("a small b means bits; give bytes, such as 5MB/s")
 	}
-
-	value, _ := strconv.ParseFloat(number, 64) // A number that is too large gives infinity.
-	rate := value * bytesPerUnit[strings.ToLower(prefix)]
 	if rate < minByteRate {
 		return 0, errors.New("the least rate is 1kB/s; give 0 for no limit")
 	}

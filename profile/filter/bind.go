@@ -151,9 +151,9 @@ func (b *binder) resolveUnits(l *literal, left *fieldType) {
 	var ok bool
 	switch left.unit {
 	case Seconds:
-		quantity, ok = parseQuantity(string(l.text), secondsIn)
+		quantity, ok = model.ParseSeconds(string(l.text))
 	case Bytes:
-		quantity, ok = parseQuantity(string(l.lower), bytesIn)
+		quantity, ok = model.ParseSize(string(l.text))
 	}
 	if ok {
 		l.exact = model.Float(quantity)

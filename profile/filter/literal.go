@@ -160,7 +160,7 @@ func (l *literal) isBoolean() bool { return string(l.lower) == "true" || string(
 
 // isDuration reports whether the literal is an age as --since takes it, such as 1h or -7d.
 func (l *literal) isDuration() bool {
-	_, ok := parseQuantity(strings.TrimPrefix(string(l.text), "-"), secondsIn)
+	_, ok := model.ParseDuration(strings.TrimPrefix(string(l.text), "-"))
 	return ok
 }
 

@@ -48,7 +48,8 @@ Rates and trends are estimates: the offsets are read twice, and --over sets the 
 	}
 	flags := command.Flags()
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON")
-	flags.DurationVar(&c.over, "over", defaultRateInterval, "measure rates over this `DURATION`; 0 leaves them out")
+	registerDuration(flags, &c.over, "over", defaultRateInterval,
+		"measure rates over this `DURATION`; 0 leaves them out")
 	return command
 }
 

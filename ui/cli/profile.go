@@ -61,7 +61,7 @@ func newProfileCommand(a *app) *cobra.Command {
 	flags.BoolVar(&c.all, "all", false, "read every record")
 	flags.StringVar(&c.strategy, "strategy", string(model.Latest),
 		"pick the sample by `STRATEGY`: latest, random, stratified or full; --since and --until imply stratified")
-	flags.DurationVar(&c.timeout, "max-time", 0, "stop reading after this `DURATION`, such as 30s")
+	registerDuration(flags, &c.timeout, "max-time", 0, "stop reading after this `DURATION`, such as 30s")
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON")
 	return command
 }
@@ -73,8 +73,6 @@ func (c *profileCommand) selection(flags *pflag.FlagSet) (model.Selection, error
 	switch {
 	case c.all && choosesSample:
 		return model.Selection{}, usagef("--all reads every record, so it does not go with --sample or --strategy")
-	case c.timeout < 0:
-		return model.Selection{}, usagef("--max-time takes a duration such as 30s")
 	case c.sample < 1:
 		return model.Selection{}, usagef("--sample takes 1 or more").WithHint("--all reads every record")
 	case !slices.Contains(strategies, strategy):

@@ -172,7 +172,7 @@ func TestProfileExplainsMistakes(t *testing.T) {
 	s.run("profile orders --all --sample 5", exitUsage, "does not go with --sample")
 	s.run("profile orders --sample 0", exitUsage, "--sample takes 1 or more")
 	s.run("profile orders --strategy best", exitUsage, "latest, random, stratified or full")
-	s.run("profile orders --max-time -1s", exitUsage, "--max-time takes")
+	s.run("profile orders --max-time -1s", exitUsage, "--max-time", "such as 30s")
 	s.run("profile orders --since soonish", exitUsage, "--since:")
 	s.run("profile orders --since 1h --until 2h", exitUsage, "--until is not after --since")
 	s.run("profile orders --where 'coupon ='", exitUsage, "needs a value")

@@ -90,7 +90,7 @@ func (c *queryCommand) plan() (*query.Plan, error) {
 	spec.Aggregates = strings.Join(c.aggregates, ",")
 	spec.Sort = strings.Join(c.sort, ",")
 	if c.every != "" {
-		every, ok := text.ParseDuration(c.every)
+		every, ok := model.ParseDuration(c.every)
 		if !ok || every == 0 {
 			return nil, usagef("--every: %q is not a length of time", c.every).WithHint("write it like 15m, 1h or 7d")
 		}

@@ -3,8 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"strconv"
-	"strings"
+	"math"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -113,13 +112,11 @@ func (f *readFlags) openTopic(
 
 // parseMaxBytes reads the value of --max-bytes: a plain number, or a size such as 20GB.
 func parseMaxBytes(size string) (int64, error) {
-	if bytes, err := strconv.ParseInt(size, 10, 64); err == nil && bytes >= 0 {
-		return bytes, nil
-	}
-	bytes, err := model.ParseByteRate(size)
-	if err != nil || strings.Contains(size, "/") {
+	bytes, ok := model.ParseSize(size)
+	if !ok {
 		return 0, usagef("--max-bytes: %q is not a size", size).
 			WithHint("give one such as 500kB, 20GB or 4GiB, or 0 for no limit")
 	}
-	return int64(bytes), nil
+	const largest = 1e15 // More than any cluster holds, and far from overflowing.
+	return int64(math.Ceil(min(bytes, largest))), nil
 }

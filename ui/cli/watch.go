@@ -50,7 +50,7 @@ func newWatchCommand(a *app) *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.DurationVar(&c.interval, "interval", 5*time.Minute, "scan the cluster once in each `DURATION`")
+	registerDuration(flags, &c.interval, "interval", 5*time.Minute, "scan the cluster once in each `DURATION`")
 	flags.StringVar(&c.schemasTopic, "schemas-topic", "_schemas",
 		"the registry's own `TOPIC`; with '' the registry is polled")
 	flags.StringVar(&c.reportTo, "report-to", ingest.ReportToDataHub,

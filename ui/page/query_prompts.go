@@ -51,7 +51,7 @@ func withGrouping(spec query.Spec, typed string) (query.Spec, error) {
 			return spec, errors.New("only one period can be given")
 		}
 		length, path, _ := strings.Cut(period, " of ")
-		every, ok := text.ParseDuration(strings.TrimSpace(length))
+		every, ok := model.ParseDuration(strings.TrimSpace(length))
 		if !ok || every == 0 {
 			return spec, fmt.Errorf("%s is not a length of time such as 15m or 1d", length)
 		}

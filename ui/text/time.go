@@ -48,7 +48,7 @@ func Duration(d time.Duration) string {
 	return "0s"
 }
 
-// ExactDuration writes a duration so that [ParseDuration] reads it back: 7d, 90m, 1.5s.
+// ExactDuration writes a duration so that [model.ParseDuration] reads it back: 7d, 90m, 1.5s.
 func ExactDuration(d time.Duration) string {
 	for _, unit := range durationUnits {
 		if d%unit.size == 0 {
@@ -126,7 +126,7 @@ func ParseTime(written string, now time.Time) (time.Time, error) {
 		}
 		return WallClockIn(parsed.Time(), now.Location()).UTC(), nil
 	}
-	if age, ok := ParseDuration(strings.TrimPrefix(written, "-")); ok {
+	if age, ok := model.ParseDuration(strings.TrimPrefix(written, "-")); ok {
 		return now.Add(-age), nil
 	}
 	return time.Time{}, diag.Errorf(diag.Usage, "%q is not a time", written).
@@ -136,22 +136,4 @@ func ParseTime(written string, now time.Time) (time.Time, error) {
 // WallClockIn returns the instant at which the clocks of a zone show the same date and time as at does.
 func WallClockIn(at time.Time, zone *time.Location) time.Time {
 	return time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), zone)
-}
-
-// ParseDuration reads a duration as Go writes it, or a number of days such as 1.5d.
-func ParseDuration(written string) (time.Duration, bool) {
-	// Go has no unit for days, so they are read as hours and scaled.
-	scale := time.Duration(1)
-	days, hasDaySuffix := strings.CutSuffix(written, "d")
-	if hasDaySuffix && strings.Trim(days, "0123456789.") == "" {
-		written = days + "h"
-		scale = 24
-	}
-
-	const maxAge = 200 * year // A time.Duration overflows at 292 years.
-	age, err := time.ParseDuration(written)
-	if err != nil || age < 0 || age >= maxAge/scale {
-		return 0, false
-	}
-	return age * scale, true
 }
