@@ -84,6 +84,13 @@ type Change struct {
 	Causes []Cause
 }
 
+// HasMatchesAfter reports whether Filter matches any record after the change. It does not if a share fell
+// to zero, as when a value vanished. The records to show are then the last ones before the change.
+func (c *Change) HasMatchesAfter() bool {
+	fellToZero := c.Unit == Share && c.After == 0
+	return c.Filter == "" || !fellToZero
+}
+
 // Cause is a group of records that holds the affected ones.
 type Cause struct {
 	// The records of the group have one of the Values at Path. No value is personal.

@@ -44,6 +44,9 @@ func (p *Problem) Records() model.Selection {
 		at := p.Stuck.Position
 		return model.Selection{Strategy: model.Full, Partitions: []int32{at.Partition}, Offset: at.Offset, Size: 1}
 	case model.FindingChanged:
+		if !p.Changed.HasMatchesAfter() {
+			return model.Selection{Until: p.Changed.At, Where: p.Changed.Filter}
+		}
 		return model.Selection{Since: p.Changed.At, Until: p.Changed.Until, Where: p.Changed.Filter}
 	case model.FindingHotPartition:
 		return model.Selection{Partitions: []int32{p.Hot.Partition}, Where: p.Hot.KeyFilter}

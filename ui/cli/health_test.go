@@ -117,3 +117,10 @@ func TestComparingTopicsWindowsAndClusters(t *testing.T) {
 	s.expect(printed, "setting,partitions,1,2", "field,items,")
 	s.reject(printed, "mail.example")
 }
+
+func TestTheCommandOfAChangeWhoseShareFellToZeroPrintsRecords(t *testing.T) {
+	t.Parallel()
+	s := newShell(t, kafkatest.Demo(t))
+	printed := s.run("findings --kind changed --topics rides.trips", exitOK)
+	s.expect(printed, "bike absent 100% → 0%", "records rides.trips --where 'bike = absent' --until ")
+}

@@ -298,6 +298,10 @@ func (p *Timeline) openRecords() {
 		where = p.explanation.Filter
 	case p.charted == nil || p.chart.hasMark() || !p.chart.cursor.Equal(p.charted.At):
 		selection.Since, selection.Until = p.chart.selected()
+	case !p.charted.HasMatchesAfter() && !p.causesHaveFocus:
+		selection.Strategy = model.Latest
+		selection.Until = p.charted.At
+		where = p.charted.Filter
 	default:
 		selection.Since = p.charted.At
 		if !p.charted.Until.IsZero() {
