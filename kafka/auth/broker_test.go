@@ -116,8 +116,11 @@ func TestSettingsThatCannotBeHonouredAreRefused(t *testing.T) {
 			wantErr:  "sasl.login.callback.handler.class names a Java class",
 		},
 		{
-			settings: oauth.with("sasl.oauthbearer.grant.type=urn:ietf:params:oauth:grant-type:jwt-bearer"),
-			wantErr:  "a JWT bearer grant needs sasl.oauthbearer.assertion.file",
+			settings: oauth.with(
+				"sasl.oauthbearer.method=oidc",
+				"sasl.oauthbearer.grant.type=urn:ietf:params:oauth:grant-type:jwt-bearer",
+			),
+			wantErr: "a JWT bearer grant needs sasl.oauthbearer.assertion.file",
 		},
 		{
 			settings: oauth.with("sasl.oauthbearer.token.endpoint.url=https://idp.test"),

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"topiclens/kafka/auth/keys"
@@ -137,11 +138,13 @@ func (id clientIdentity) loadKey(source setting) (crypto.PrivateKey, error) {
 	return key, nil
 }
 
+var pathSuffix = regexp.MustCompile(`(\.location|\.file|_path)$`)
+
 // isInline reports whether a setting holds PEM text rather than the path of a file. It looks at both
 // the name and the value, so that a mangled key is never shown in a message as a missing path.
 func isInline(source setting) bool {
 	const longestLikelyPath = 160
-	namesPath := strings.HasSuffix(source.name, ".location") || strings.HasSuffix(source.name, "_path")
+	namesPath := pathSuffix.MatchString(source.name)
 	looksLikePEM := strings.Contains(source.text(), "-----")
 	looksLikeBase64 := len(source.text()) > longestLikelyPath && !strings.Contains(source.text(), ".")
 	return !namesPath || looksLikePEM || looksLikeBase64

@@ -2,14 +2,11 @@ package auth
 
 import (
 	"cmp"
-	"context"
 	"os"
 	"regexp"
 	"strings"
 
 	awssdk "github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/twmb/franz-go/pkg/sasl"
-	"github.com/twmb/franz-go/pkg/sasl/aws"
 
 	"topiclens/kafka/auth/token"
 )
@@ -21,16 +18,23 @@ var (
 	mskCallback       = regexp.MustCompile(`^datahub_\w+\.\w+\.kafka_msk_iam[:.]oauth_cb$`)
 	eventHubsCallback = regexp.MustCompile(`^datahub_\w+\.\w+\.kafka_eventhubs_auth[:.]oauth_cb$`)
 
-	// mskHost captures the region in the host name of an MSK broker.
-	mskHost = regexp.MustCompile(`\.([a-z]+(?:-[a-z]+)+-\d+)\.(?:amazonaws\.com|api\.aws)\b`)
+	// regionInName matches the name of a region, such as us-east-1 or us-gov-west-1.
+	regionInName = regexp.MustCompile(
+		`\b(?:eusc-)?[a-z]{2}(?:-gov|-iso[a-z]?)?-(?:central|north|south|(?:north|south)?(?:east|west))-\d+\b`)
 )
+
+// regionOfHost returns the last AWS region in a broker's host name, or "". The cluster's own name comes before it.
+func regionOfHost(host string) string {
+	regions := regionInName.FindAllString(strings.ToLower(host), -1)
+	if len(regions) == 0 {
+		return ""
+	}
+	return regions[len(regions)-1]
+}
 
 // awsChain returns the AWS credential chain with the profile and the role that the JAAS entry names.
 func awsChain(s *settings, seeds []string) *token.AWS {
-	var brokerRegion string
-	if match := mskHost.FindStringSubmatch(strings.Join(seeds, ",")); match != nil {
-		brokerRegion = match[1]
-	}
+	brokerRegion := regionOfHost(strings.Join(seeds, ","))
 	return &token.AWS{
 		Region:      cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), brokerRegion),
 		Profile:     s.get(jaasPrefix + "awsProfileName").text(),
@@ -38,29 +42,13 @@ func awsChain(s *settings, seeds []string) *token.AWS {
 		SessionName: s.get(jaasPrefix + "awsRoleSessionName").text(),
 		ExternalID:  s.get(jaasPrefix + "awsRoleExternalId").text(),
 		STSRegion:   s.get(jaasPrefix + "awsStsRegion").text(),
+		FIPS:        strings.EqualFold(s.get(jaasPrefix+"awsShouldUseFips").text(), "true"),
 		RoleKeys: awssdk.Credentials{
 			AccessKeyID:     s.get(jaasPrefix + "awsRoleAccessKeyId").text(),
 			SecretAccessKey: s.get(jaasPrefix + "awsRoleSecretAccessKey").text(),
 			SessionToken:    s.get(jaasPrefix + "awsRoleSessionToken").text(),
 		},
 	}
-}
-
-// mskMechanism returns the Java client's AWS_MSK_IAM. Other clients reach MSK with OAUTHBEARER tokens.
-func mskMechanism(s *settings, seeds []string) sasl.Mechanism {
-	chain := awsChain(s, seeds)
-	return aws.ManagedStreamingIAM(func(ctx context.Context) (aws.Auth, error) {
-		credentials, err := chain.Credentials(ctx)
-		if err != nil {
-			return aws.Auth{}, err
-		}
-		return aws.Auth{
-			AccessKey:    credentials.AccessKeyID,
-			SecretKey:    credentials.SecretAccessKey,
-			SessionToken: credentials.SessionToken,
-			UserAgent:    "topiclens",
-		}, nil
-	})
 }
 
 // eventHubsScope returns the scope of a token for Event Hubs. It prefers

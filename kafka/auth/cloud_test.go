@@ -102,6 +102,25 @@ func TestExpiringAWSCredentialsAreRenewedEarlyUnderOneSessionName(t *testing.T) 
 	}
 }
 
+func TestARolesOwnKeysAndTheProfilesRegionAreUsed(t *testing.T) {
+	useStaticAWSKeys(t)
+	t.Setenv("AWS_CONFIG_FILE", writeFile(t, "config", "[default]\nregion = eu-north-1\n"))
+	var signedWith atomic.Value
+	sts := new(fakeSTS)
+	t.Setenv("AWS_ENDPOINT_URL", serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		signedWith.Store(r.Header.Get("Authorization") + " " + r.Header.Get("X-Amz-Security-Token"))
+		sts.ServeHTTP(w, r)
+	})))
+	address, lastLogin := newOpenCluster(t)
+
+	expectOK(t, ping(t, address, mskIAM.with(iamModule+`awsRoleArn="arn:aws:iam::123456789012:role/reader"
+		awsRoleAccessKeyId="OWN" awsRoleSecretAccessKey="s" awsRoleSessionToken="own-session"
+		awsStsRegion="us-west-2" awsAddDefaultProviders="false";`)))
+
+	expectContains(t, fmt.Sprint(signedWith.Load()), "Credential=OWN/", "/us-west-2/sts/", "own-session")
+	expectContains(t, lastLogin(), `"x-amz-credential":"topiclens-`, "/eu-north-1/kafka-cluster/")
+}
+
 func TestEventHubsAsksTheAzureChainForItsNamespace(t *testing.T) {
 	// This fake Azure CLI returns the resource that it was asked for as the token.
 	az := writeFile(t, "az", `#!/bin/sh

@@ -23,7 +23,13 @@ var supportedNames = strings.Fields(`
 	sasl.login.callback.handler.class sasl.client.callback.handler.class
 	sasl.oauthbearer.method sasl.oauthbearer.config sasl.oauthbearer.extensions sasl.oauthbearer.scope
 	sasl.oauthbearer.token.endpoint.url sasl.oauthbearer.grant.type
-	sasl.oauthbearer.assertion.file sasl.oauthbearer.jwt.retriever.class bearer.auth.custom.provider.class
+	sasl.oauthbearer.jwt.retriever.class bearer.auth.custom.provider.class
+	sasl.oauthbearer.assertion.file sasl.oauthbearer.assertion.algorithm
+	sasl.oauthbearer.assertion.private.key.file sasl.oauthbearer.assertion.private.key.pem
+	sasl.oauthbearer.assertion.private.key.passphrase
+	sasl.oauthbearer.assertion.template.file sasl.oauthbearer.assertion.jwt.template.file
+	sasl.oauthbearer.assertion.claim.aud sasl.oauthbearer.assertion.claim.iss sasl.oauthbearer.assertion.claim.sub
+	sasl.oauthbearer.assertion.claim.jti.include
 	sasl.oauthbearer.client.id sasl.oauthbearer.client.credentials.client.id
 	sasl.oauthbearer.client.secret sasl.oauthbearer.client.credentials.client.secret
 	enable.sasl.oauthbearer.unsecure.jwt oauth_cb https.ca.location https.ca.pem
@@ -47,9 +53,13 @@ var harmlessName = regexp.MustCompile(`^(` + strings.Join([]string{
 	jaasPrefix + `(username|password|serviceName|principal|keyTab|ticketCache)`,
 	jaasPrefix + `(clientId|clientSecret|scope|unsecuredLogin.*)`,
 	strimziPrefix + `(client\.(id|secret)|token\.endpoint\.uri|scope|audience|ssl\.truststore\..*)`,
+	strimziPrefix + `((access|refresh)\.token|client\.assertion)(\.location)?`,
+	strimziPrefix + `(client\.(assertion|credentials\.grant)\.type|password\.grant\.(username|password))`,
+	strimziPrefix + `((fallback\.)?username\.prefix|force\.jsonpath\..*|tokens\.not\.jwt|config\.id)`,
 	strimziPrefix + `(.*\.claim|access\.token\.is\.jwt|http\.retr.*|include\.accept\.header|enable\.metrics)`,
 	strimziPrefix + `ssl\.(endpoint\.identification\.algorithm|secure\.random\.implementation)`,
-	jaasPrefix + `(awsDebugCreds|awsMaxRetries|awsMaxBackOffTimeMs|ssl\.truststore\.type)`,
+	jaasPrefix + `(awsDebugCreds|awsMaxRetries|awsMaxBackOffTimeMs|awsAddDefaultProviders|awsMskRegionProvider)`,
+	jaasPrefix + `ssl\.truststore\.type`,
 }, "|") + `)$`)
 
 func isKnown(name string) bool {

@@ -17,7 +17,6 @@ import (
 	"topiclens/kafka/auth/token"
 	"topiclens/kafka/plugin"
 	"topiclens/kafka/transport"
-	"topiclens/model"
 )
 
 const tokenEndpointProperty = "sasl.oauthbearer.token.endpoint.url"
@@ -81,9 +80,6 @@ func brokerTokenProvider(env Env, s *settings, seeds []string, handler string) (
 	if err != nil {
 		return tokenProvider{}, err
 	}
-	if err := checkGrant(s); err != nil {
-		return tokenProvider{}, err
-	}
 	unsecured, err := s.get("enable.sasl.oauthbearer.unsecure.jwt").boolean(false)
 	if err != nil {
 		return tokenProvider{}, err
@@ -108,7 +104,7 @@ func brokerTokenProvider(env Env, s *settings, seeds []string, handler string) (
 		source, err := strimziSource(s)
 		return tokenProvider{source: source, name: "oauth.token.endpoint.uri"}, err
 	case method == "oidc", handler == handlerOIDC, hasEndpoint && !unsecured:
-		source, err := oidcSource(s, brokerOIDCSettings(s))
+		source, err := brokerOIDCSource(s)
 		return tokenProvider{source: source, name: tokenEndpointProperty}, err
 	case unsecured:
 		source, err := librdkafkaUnsecuredSource(s.get("sasl.oauthbearer.config"))
@@ -119,30 +115,6 @@ func brokerTokenProvider(env Env, s *settings, seeds []string, handler string) (
 	default:
 		return tokenProvider{}, invalidf("OAUTHBEARER needs %s or oauth_cb", tokenEndpointProperty)
 	}
-}
-
-const (
-	jwtBearerGrant    = "urn:ietf:params:oauth:grant-type:jwt-bearer"
-	assertionProperty = "sasl.oauthbearer.assertion.file"
-)
-
-// checkGrant checks the properties by which librdkafka and Java choose a grant. The other properties imply it.
-func checkGrant(s *settings) error {
-	grant, err := s.get("sasl.oauthbearer.grant.type").oneOf("client_credentials", jwtBearerGrant)
-	if err != nil {
-		return err
-	}
-	class := s.get("sasl.oauthbearer.jwt.retriever.class")
-	class.value = model.Secret(simpleClassName(class.text()))
-	retriever, err := class.oneOf(
-		"DefaultJwtRetriever", "ClientCredentialsJwtRetriever", "FileJwtRetriever", "JwtBearerJwtRetriever")
-	if err != nil {
-		return err
-	}
-	if grant == jwtBearerGrant || retriever == "JwtBearerJwtRetriever" {
-		return require("a JWT bearer grant", s.get(assertionProperty))
-	}
-	return nil
 }
 
 // oidcSettings are the settings of a request for a token. Each client and service names them differently.
@@ -161,19 +133,25 @@ type oidcSettings struct {
 
 func brokerOIDCSettings(s *settings) oidcSettings {
 	const prefix = "sasl.oauthbearer.client."
-	oidc := oidcSettings{
+	return oidcSettings{
 		endpoint:     s.get(tokenEndpointProperty),
 		clientID:     s.get(prefix+"id", prefix+"credentials.client.id", jaasPrefix+"clientId"),
 		clientSecret: s.get(prefix+"secret", prefix+"credentials.client.secret", jaasPrefix+"clientSecret"),
 		scope:        s.get("sasl.oauthbearer.scope", jaasPrefix+"scope"),
 	}
-	if assertion := s.get(assertionProperty); assertion.isSet() {
-		oidc.parameters = map[string]token.Source{
-			"grant_type": token.Fixed(jwtBearerGrant),
-			"assertion":  token.File(assertion.text()),
-		}
+}
+
+func brokerOIDCSource(s *settings) (token.Source, error) {
+	parameters, err := assertionParameters(s)
+	if err != nil {
+		return nil, err
 	}
-	return oidc
+	oidc := brokerOIDCSettings(s)
+	if parameters != nil {
+		oidc.parameters = parameters
+		oidc.clientSecret.value = "" // An issuer refuses a request with both.
+	}
+	return oidcSource(s, oidc)
 }
 
 // oidcSource returns the source for a grant. It reads the endpoint's TLS from s.

@@ -68,7 +68,7 @@ func readSASL(env Env, s *settings, seeds []string) (saslLogin, error) {
 	case "OAUTHBEARER":
 		return oauthLogin(env, s, seeds, handler)
 	case "AWS_MSK_IAM":
-		return saslLogin{mechanism: mskMechanism(s, seeds), source: awsSource}, nil
+		return saslLogin{mechanism: mskMechanism{chain: awsChain(s, seeds)}, source: awsSource}, nil
 	default:
 		mechanism, err := passwordMechanism(s, name)
 		return saslLogin{mechanism: mechanism}, err

@@ -2,20 +2,22 @@ package auth
 
 import (
 	"cmp"
-	"os"
 	"strings"
 
 	"topiclens/kafka/auth/token"
-	"topiclens/model"
 )
 
 // strimziPrefix begins the names of the JAAS options that Strimzi's callback handler reads.
 const strimziPrefix = jaasPrefix + "oauth."
 
-// strimziOption returns the JAAS option oauth.NAME or, if that is unset, the variable OAUTH_NAME.
+// strimziOption returns the variable OAUTH_NAME or else the JAAS option oauth.NAME, in the order of Strimzi's own code.
 func strimziOption(s *settings, name string) setting {
-	variable := "OAUTH_" + strings.ToUpper(strings.ReplaceAll(name, ".", "_"))
-	return s.get(strimziPrefix + name).or(setting{name: variable, value: model.Secret(os.Getenv(variable))})
+	inEnv := variable("OAUTH_" + strings.ToUpper(strings.ReplaceAll(name, ".", "_")))
+	option := s.get(strimziPrefix + name)
+	if inEnv.isSet() {
+		return inEnv
+	}
+	return option
 }
 
 // strimziToken returns the source of a token that is given in the option NAME,
@@ -47,8 +49,7 @@ func strimziSource(s *settings) (token.Source, error) {
 		parameters:    map[string]token.Source{},
 	}
 	if assertion := strimziToken(s, "client.assertion"); assertion != nil {
-		const jwt = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
-		assertionType := cmp.Or(strimziOption(s, "client.assertion.type").value, jwt)
+		assertionType := cmp.Or(strimziOption(s, "client.assertion.type").value, jwtClientAssertion)
 		oidc.parameters["client_assertion"] = assertion
 		oidc.parameters["client_assertion_type"] = token.Fixed(assertionType)
 	}
@@ -64,6 +65,8 @@ func strimziSource(s *settings) (token.Source, error) {
 		oidc.parameters["grant_type"] = token.Fixed("password")
 		oidc.parameters["username"] = token.Fixed(user.value)
 		oidc.parameters["password"] = token.Fixed(password.value)
+	} else if grant := strimziOption(s, "client.credentials.grant.type"); grant.isSet() {
+		oidc.parameters["grant_type"] = token.Fixed(grant.value)
 	}
 	return oidcSource(s, oidc)
 }

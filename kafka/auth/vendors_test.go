@@ -1,6 +1,8 @@
 package auth_test
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/tls"
@@ -14,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"topiclens/kafka/auth"
@@ -65,7 +68,25 @@ func TestClientFilesOfVendors(t *testing.T) {
 			file: strimzi + `oauth.client.assertion.location="FILE";`,
 			want: "client_assertion=abc&client_assertion_type=urn",
 		},
-		{name: "Strimzi with an access token", file: strimzi + `oauth.access.token="t";`, want: "auth=Bearer t|"},
+		{
+			name: "Strimzi with an access token, which wins over a refresh token",
+			file: strimzi + `oauth.access.token="t" oauth.refresh.token="r" oauth.config.id="c";`,
+			want: "auth=Bearer t|",
+		},
+		{
+			name: "Strimzi with another name for the grant",
+			file: strimzi + `oauth.client.secret="s" oauth.client.credentials.grant.type="kubernetes";`,
+			want: "app:s&grant_type=kubernetes|",
+		},
+		{
+			name: "an assertion in place of the secret",
+			file: `sasl.oauthbearer.token.endpoint.url=ISSUER
+				sasl.oauthbearer.client.credentials.client.id=app
+				sasl.oauthbearer.client.credentials.client.secret=s
+				sasl.oauthbearer.assertion.file=FILE`,
+			want: " :&client_assertion=abc&client_assertion_type=urn%3Aietf%3Aparams%3Aoauth%3A" +
+				"client-assertion-type%3Ajwt-bearer&client_id=app&grant_type=client_credentials|",
+		},
 		{
 			name: "Google's local server",
 			file: `sasl.oauthbearer.token.endpoint.url=HOST
@@ -92,7 +113,7 @@ func TestClientFilesOfVendors(t *testing.T) {
 			want: "assertion=abc&grant_type=urn%3Aietf%3Aparams%3Aoauth%3Agrant-type%3Ajwt-bearer|",
 		},
 		{
-			name: "Aiven",
+			name: "the handler of Kafka 3",
 			file: `sasl.oauthbearer.token.endpoint.url=ISSUER
 				sasl.login.callback.handler.class=` + kafkaPackage + `secured.OAuthBearerLoginCallbackHandler
 				` + oauthModule + `clientId="app" clientSecret="s" scope="kafka";`,
@@ -118,6 +139,45 @@ func TestClientFilesOfVendors(t *testing.T) {
 			expectContains(t, lastLogin(), test.want)
 		})
 	}
+}
+
+func TestStrimzisVariablesWinOverItsOptions(t *testing.T) {
+	t.Setenv("OAUTH_ACCESS_TOKEN", "variable")
+	address, lastLogin := newOpenCluster(t)
+
+	expectOK(t, ping(t, address, oauthBearer.with(
+		"sasl.login.callback.handler.class=io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler",
+		oauthModule+`oauth.access.token="option";`)))
+
+	expectContains(t, lastLogin(), "auth=Bearer variable|")
+}
+
+func TestAnAssertionIsSignedWithAPrivateKey(t *testing.T) {
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	issuer := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		publicKey := func(*jwt.Token) (any, error) { return key.Public(), nil }
+		assertion, err := jwt.Parse(r.FormValue("assertion"), publicKey, jwt.WithExpirationRequired())
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusUnauthorized)
+			return
+		}
+		fmt.Fprintf(w, `{"access_token": "%v %v"}`, assertion.Header, assertion.Claims)
+	}))
+	address, lastLogin := newOpenCluster(t)
+	const prefix = "sasl.oauthbearer.assertion."
+	settings := oauthBearer.with(
+		"sasl.oauthbearer.token.endpoint.url="+issuer,
+		"sasl.oauthbearer.grant.type=urn:ietf:params:oauth:grant-type:jwt-bearer",
+		prefix+"private.key.file="+writeFile(t, "key.pem", encodePEM("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(key)))),
+		prefix+"template.file="+writeFile(t, "t.json", `{"header": {"kid": "k1"}, "payload": {"team": "shop"}}`),
+		prefix+"claim.iss=app",
+		prefix+"claim.jti.include=true",
+	)
+
+	expectOK(t, ping(t, address, settings.with(prefix+"algorithm=ES256")))
+	expectContains(t, lastLogin(), "alg:ES256 kid:k1 typ:JWT", "iss:app jti:", "team:shop")
+
+	expectError(t, ping(t, address, settings), "RS256 needs an RSA key")
 }
 
 func TestGoogleSignsInWithAServiceAccountKey(t *testing.T) {

@@ -3,10 +3,18 @@ package token
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/aws/aws-msk-iam-sasl-signer-go/signer"
 	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
@@ -30,6 +38,8 @@ type AWS struct {
 	SessionName string
 	ExternalID  string
 	STSRegion   string
+	// FIPS asks STS at its FIPS endpoint.
+	FIPS bool
 	// RoleKeys, if set, assume the role in place of the chain's keys.
 	RoleKeys aws.Credentials
 
@@ -91,7 +101,11 @@ func (a *AWS) loadChain(ctx context.Context) (aws.CredentialsProvider, error) {
 	if a.RoleKeys.HasKeys() {
 		settings.Credentials = credentials.StaticCredentialsProvider{Value: a.RoleKeys}
 	}
-	client := sts.NewFromConfig(settings)
+	client := sts.NewFromConfig(settings, func(options *sts.Options) {
+		if a.FIPS {
+			options.EndpointOptions.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
+		}
+	})
 	role := stscreds.NewAssumeRoleProvider(client, a.RoleARN, func(options *stscreds.AssumeRoleOptions) {
 		options.RoleSessionName = sessionName
 		if a.ExternalID != "" {
@@ -117,4 +131,36 @@ func (a *AWS) MSK(ctx context.Context) (Token, error) {
 			WithHint("check AWS_REGION")
 	}
 	return Token{Value: model.Secret(value)}, nil
+}
+
+// SignConnect returns the message of the mechanism AWS_MSK_IAM: a signed
+// request to connect to a host, as JSON. If region is empty, the chain's is taken.
+func (a *AWS) SignConnect(ctx context.Context, host, region string) ([]byte, error) {
+	credentials, err := a.Credentials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query := url.Values{"Action": {"kafka-cluster:Connect"}, "X-Amz-Expires": {"900"}}
+	request := &http.Request{
+		Method: http.MethodGet,
+		URL:    &url.URL{Scheme: "https", Host: host, Path: "/", RawQuery: query.Encode()},
+		Header: http.Header{},
+	}
+	emptyBody := sha256.Sum256(nil)
+	signed, _, err := v4.NewSigner().PresignHTTP(ctx, credentials, request,
+		hex.EncodeToString(emptyBody[:]), "kafka-cluster", cmp.Or(region, a.Region), time.Now())
+	if err != nil {
+		return nil, err
+	}
+	signedURL, err := url.Parse(signed)
+	if err != nil {
+		// The parser's error would quote the session token.
+		return nil, diag.Errorf(diag.Invalid, "cannot sign a request for the host %q", host)
+	}
+
+	message := map[string]string{"version": "2020_10_22", "host": host, "user-agent": "topiclens"}
+	for name, values := range signedURL.Query() {
+		message[strings.ToLower(name)] = values[0]
+	}
+	return json.Marshal(message)
 }
