@@ -174,9 +174,12 @@ func (k Keys) addTagsOf(tags *GlobalTags) {
 		return
 	}
 	for _, tag := range tags.Tags {
-		k[tag.Tag] = &TagKey{TagName: strings.TrimPrefix(tag.Tag, tagPrefix)}
+		k.AddTag(tag.Tag)
 	}
 }
+
+// AddTag adds the tag with this URN.
+func (k Keys) AddTag(urn string) { k[urn] = &TagKey{TagName: strings.TrimPrefix(urn, tagPrefix)} }
 
 // AddTerms adds the terms that the proposals attach to datasets and to their fields.
 func (k Keys) AddTerms(proposals []Proposal) {

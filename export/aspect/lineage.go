@@ -3,6 +3,7 @@ package aspect
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,6 +70,12 @@ func PathsOf(d *model.Dataset) FieldPaths {
 
 	rows := datasetRows(d)
 	paths := FieldPaths{}
+	for i := range rows {
+		if !rows[i].IsPartOfKey {
+			name := writtenName(rows[i].FieldPath)
+			paths[name] = cmp.Or(paths[name], rows[i].FieldPath)
+		}
+	}
 	for _, spell := range spellings {
 		for i := range rows {
 			name := spell(plainName(&rows[i]))
@@ -82,6 +89,11 @@ func PathsOf(d *model.Dataset) FieldPaths {
 	}
 	return paths
 }
+
+var pathTokens = regexp.MustCompile(`\[(version|type)=[^\]]*\]\.?`)
+
+// writtenName returns the dotted names in a field path. Unlike plainName, it keeps brackets and quotes in a name.
+func writtenName(fieldPath string) string { return pathTokens.ReplaceAllString(fieldPath, "") }
 
 // plainName returns the dotted name of a row, which starts with @key if it is in the key.
 func plainName(r *row) string {

@@ -38,7 +38,19 @@ type PatchOperation struct {
 	Value any    `json:"value"`
 }
 
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+var (
+	pointerEscapes   = strings.NewReplacer("~", "~0", "/", "~1")
+	pointerUnescapes = strings.NewReplacer("~0", "~", "~1", "/")
+)
+
+// Segments returns the operation's path as it was given to [AddAt].
+func (o PatchOperation) Segments() []string {
+	segments := strings.Split(o.Path, "/")[1:]
+	for i, segment := range segments {
+		segments[i] = pointerUnescapes.Replace(segment)
+	}
+	return segments
+}
 
 // AddAt returns the operation that puts a value at a path.
 func AddAt(value any, path ...string) PatchOperation {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"topiclens/model"
+	"topiclens/model/diag"
 )
 
 // DatasetProfile holds the statistics of one sample.
@@ -71,6 +72,12 @@ type Histogram struct {
 	Heights    []float64 `json:"heights"`
 }
 
+// defaultMaxDepth is the default of profiling.nested_field_max_depth.
+const defaultMaxDepth = 10
+
+var errTooDeep = diag.New(diag.Malformed, "a field is nested too deeply for its statistics to be exported").
+	WithHint("raise profiling.nested_field_max_depth")
+
 // profile returns the datasetProfile aspect. It returns nil unless the dataset has fields and a record that decoded.
 func (r *Renderer) profile(d *model.Dataset, rows []row) *DatasetProfile {
 	if d.Profile == nil || d.Profile.Sample.Decoded == 0 || len(rows) == 0 {
@@ -90,6 +97,10 @@ func (r *Renderer) profile(d *model.Dataset, rows []row) *DatasetProfile {
 
 	for _, column := range profileColumns(profile, rows) {
 		if nestingDepth(profile, column.field) > maxDepth {
+			// A recipe that lowers the limit has asked for this.
+			if maxDepth >= defaultMaxDepth {
+				r.Warnings.AddError(errTooDeep, d.Topic.Name+" "+column.field.Path.String())
+			}
 			continue
 		}
 		out.ColumnCount++
@@ -171,9 +182,13 @@ func profileColumns(profile *model.Profile, rows []row) []profileColumn {
 
 	for i := range profile.Fields {
 		field := &profile.Fields[i]
-		name := undeclaredFieldName(field)
-		if covered[field.Path] || field.Values == nil || takenNames[name] {
+		if covered[field.Path] || field.Values == nil {
 			continue
+		}
+		name := undeclaredFieldName(field)
+		// The header x and the value's member headers.x, say, would have the same name.
+		for takenNames[name] {
+			name = "@" + name
 		}
 		takenNames[name] = true
 		columns = append(columns, profileColumn{fieldPath: name, field: field, elements: field})

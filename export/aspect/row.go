@@ -53,6 +53,8 @@ type row struct {
 	SchemaField
 	// props are the annotations that schema tags and field_meta_mapping read.
 	props model.Props
+	// quotedPath replaces the field path of an inferred field if another field has that too.
+	quotedPath string
 	// profilePath is the path of the field in a profile. The row's null count comes from there.
 	profilePath model.Path
 	// valuesPath is the path that the row's other statistics come from. It differs from profilePath
@@ -81,9 +83,19 @@ func (o origin) prefix() string {
 // datasetRows returns the rows of the key and then those of the value. If several record
 // types have the same field path, the first row that a profile describes is kept.
 func datasetRows(d *model.Dataset) []row {
-	var rows []row
-	positions := map[string]int{}
-	add := func(next row) {
+	var all []row
+	for _, side := range []model.Side{model.KeySide, model.ValueSide} {
+		encoding := d.Side(side)
+		for _, schema := range activeSchemas(encoding) {
+			start := origin{isKey: side == model.KeySide, profilePath: encoding.RootOf(side, schema)}
+			all = append(all, schemaRows(schema, start)...)
+		}
+	}
+	quoteClashingPaths(all)
+
+	rows := make([]row, 0, len(all))
+	positions := make(map[string]int, len(all))
+	for _, next := range all {
 		i, repeated := positions[next.FieldPath]
 		switch {
 		case !repeated:
@@ -91,16 +103,6 @@ func datasetRows(d *model.Dataset) []row {
 			rows = append(rows, next)
 		case rows[i].unprofiled:
 			rows[i] = next
-		}
-	}
-
-	for _, side := range []model.Side{model.KeySide, model.ValueSide} {
-		encoding := d.Side(side)
-		for _, schema := range activeSchemas(encoding) {
-			start := origin{isKey: side == model.KeySide, profilePath: encoding.RootOf(side, schema)}
-			for _, next := range schemaRows(schema, start) {
-				add(next)
-			}
 		}
 	}
 	return rows

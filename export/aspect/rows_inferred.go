@@ -3,6 +3,7 @@ package aspect
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"topiclens/model"
@@ -33,20 +34,20 @@ func inferredRows(schema *model.Schema, start origin) []row {
 	switch {
 	case start.isKey:
 		// A key that is a single value has no rows.
-		r.addMembers(root, "key.", start.profilePath)
+		r.addMembers(root, plainPath("key"), start.profilePath)
 	case root.Kind == model.KindRecord:
-		r.addMembers(root, "", start.profilePath)
+		r.addMembers(root, inferredPath{}, start.profilePath)
 	case root.Kind == model.KindUnion:
-		r.addRow(root, "json_value", start.profilePath)
-		r.addMembers(root, "", start.profilePath)
+		r.addRow(root, plainPath("json_value"), start.profilePath)
+		r.addMembers(root, inferredPath{}, start.profilePath)
 	case root.Guess != nil && root.Guess.Kind == model.KindRecord:
 		// The members have the names that they would have without the encoding.
-		r.addRow(root, rootValueName(root.Kind, schema.Format), start.profilePath)
-		r.addMembers(root, "", start.profilePath)
+		r.addRow(root, plainPath(rootValueName(root.Kind, schema.Format)), start.profilePath)
+		r.addMembers(root, inferredPath{}, start.profilePath)
 	default:
-		name := rootValueName(root.Kind, schema.Format)
+		name := plainPath(rootValueName(root.Kind, schema.Format))
 		r.addRow(root, name, start.profilePath)
-		r.addMembers(root, name+".", start.profilePath)
+		r.addMembers(root, name, start.profilePath)
 	}
 	return r.rows
 }
@@ -63,13 +64,58 @@ func rootValueName(kind model.Kind, format model.Format) string {
 	}
 }
 
+// inferredPath is the field path of an inferred field, in two spellings.
+type inferredPath struct {
+	// plain is DataHub's. Two fields can have the same: the member "a.b", and the member b of a.
+	plain string
+	// quoted has each name in quotes that could be mistaken, so no other field has it.
+	quoted string
+}
+
+func plainPath(name string) inferredPath { return inferredPath{plain: name, quoted: name} }
+
+// rootNames start the paths of what is not a member of the value.
+var rootNames = []string{"key", "json_value", "text_value", "binary_data"}
+
+// member returns the path of a member of the field at p.
+func (p inferredPath) member(name string) inferredPath {
+	isRoot := p.plain == ""
+	plain := cmp.Or(strings.TrimSpace(name), `""`)
+	quoted := name
+	if plain != name || strings.ContainsAny(name, `."`) || isRoot && slices.Contains(rootNames, name) {
+		quoted = strconv.Quote(name)
+	}
+	if isRoot {
+		return inferredPath{plain: plain, quoted: quoted}
+	}
+	return inferredPath{plain: p.plain + "." + plain, quoted: p.quoted + "." + quoted}
+}
+
+// quoteClashingPaths gives the quoted path to each inferred row whose plain path is also that of another field.
+func quoteClashingPaths(rows []row) {
+	firstQuoted := map[string]string{}
+	clashes := map[string]bool{}
+	for _, r := range rows {
+		if first, seen := firstQuoted[r.FieldPath]; !seen {
+			firstQuoted[r.FieldPath] = r.quotedPath
+		} else if first != r.quotedPath {
+			clashes[r.FieldPath] = true
+		}
+	}
+	for i, r := range rows {
+		if clashes[r.FieldPath] {
+			rows[i].FieldPath = cmp.Or(r.quotedPath, r.FieldPath)
+		}
+	}
+}
+
 type inferredRenderer struct {
 	isKey bool
 	rows  []row
 }
 
 // addMembers adds a row for each member inside f, at any depth. Arrays, maps and unions add no step to the names.
-func (r *inferredRenderer) addMembers(f *model.Field, prefix string, path model.Path) {
+func (r *inferredRenderer) addMembers(f *model.Field, prefix inferredPath, path model.Path) {
 	// A field that has both real and guessed containers has the members of both already.
 	hasContainers := slices.ContainsFunc(f.Children, func(branch *model.Field) bool { return !branch.Kind.IsScalar() })
 	if f.Guess != nil && !hasContainers {
@@ -79,10 +125,10 @@ func (r *inferredRenderer) addMembers(f *model.Field, prefix string, path model.
 	for _, child := range f.Children {
 		switch f.Kind {
 		case model.KindRecord:
-			name := prefix + cmp.Or(strings.TrimSpace(child.Name), `""`)
+			name := prefix.member(child.Name)
 			childPath := path.Member(child.Name)
 			r.addRow(child, name, childPath)
-			r.addMembers(child, name+".", childPath)
+			r.addMembers(child, name, childPath)
 		case model.KindUnion:
 			r.addMembers(child, prefix, path)
 		default:
@@ -91,7 +137,7 @@ func (r *inferredRenderer) addMembers(f *model.Field, prefix string, path model.
 	}
 }
 
-func (r *inferredRenderer) addRow(f *model.Field, name string, path model.Path) {
+func (r *inferredRenderer) addRow(f *model.Field, name inferredPath, path model.Path) {
 	var detail TypeDetail
 	nativeType := f.Type
 	switch f.Kind {
@@ -117,13 +163,14 @@ func (r *inferredRenderer) addRow(f *model.Field, name string, path model.Path) 
 
 	r.rows = append(r.rows, row{
 		SchemaField: SchemaField{
-			FieldPath:      name,
+			FieldPath:      name.plain,
 			Nullable:       f.Nullable,
 			Description:    &description,
 			Type:           fieldType(cmp.Or(inferredTypes[f.Kind], "String"), detail),
 			NativeDataType: nativeType,
 			IsPartOfKey:    r.isKey,
 		},
+		quotedPath:  name.quoted,
 		profilePath: path,
 		valuesPath:  innermostElementPath(f, path),
 	})

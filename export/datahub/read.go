@@ -179,7 +179,7 @@ func (c *Client) FindDomain(ctx context.Context, idOrName string) (urn string, e
 		"entity": "domain",
 		"start":  0,
 		"count":  10,
-		"filter": equalsFilter("name", idOrName),
+		"filter": searchFilter("name", "EQUAL", idOrName),
 	}
 	var response struct {
 		Value struct {
@@ -197,16 +197,44 @@ func (c *Client) FindDomain(ctx context.Context, idOrName string) (urn string, e
 }
 
 // Latest returns the newest entry of a time-series aspect in which field equals value, or nil if there is none.
-// If field is empty, any entry will do.
 func (c *Client) Latest(ctx context.Context, urn, name, field, value string) (json.RawMessage, error) {
+	return c.latest(ctx, urn, name, searchFilter(field, "EQUAL", value))
+}
+
+// shownPartitions start the labels of the profiles among which DataHub's pages look for the newest.
+var shownPartitions = []string{"FULL_TABLE_SNAPSHOT", "SAMPLE"}
+
+// ShownProfile returns the newest full profile or sample of a dataset, or nil if there is none.
+func (c *Client) ShownProfile(ctx context.Context, urn string) (json.RawMessage, error) {
+	const name = "datasetProfile"
+	// Nearly always the newest is the one, and this request works on servers that filter in other ways.
+	newest, err := c.latest(ctx, urn, name, nil)
+	if newest == nil || isShown(newest) {
+		return newest, err
+	}
+	return c.latest(ctx, urn, name, searchFilter("partitionSpec.partition", "START_WITH", shownPartitions...))
+}
+
+func isShown(profile json.RawMessage) bool {
+	var decoded struct{ PartitionSpec *aspect.PartitionSpec }
+	if json.Unmarshal(profile, &decoded) != nil || decoded.PartitionSpec == nil {
+		return true // A profile without a label is a full one.
+	}
+	return slices.ContainsFunc(shownPartitions, func(prefix string) bool {
+		return strings.HasPrefix(decoded.PartitionSpec.Partition, prefix)
+	})
+}
+
+// latest returns the newest entry of a time-series aspect that passes the filter, which may be nil.
+func (c *Client) latest(ctx context.Context, urn, name string, filter any) (json.RawMessage, error) {
 	request := map[string]any{
 		"urn":    urn,
 		"entity": entityTypeOf(urn),
 		"aspect": name,
 		"limit":  1,
 	}
-	if field != "" {
-		request["filter"] = equalsFilter(field, value)
+	if filter != nil {
+		request["filter"] = filter
 	}
 	var response struct {
 		Value *struct {
@@ -228,9 +256,9 @@ func (c *Client) Latest(ctx context.Context, urn, name, field, value string) (js
 	return json.RawMessage(response.Value.Values[0].Aspect.Value), nil
 }
 
-// equalsFilter returns the search filter for "field equals value".
-func equalsFilter(field, value string) any {
-	criterion := map[string]any{"field": field, "values": []string{value}, "condition": "EQUAL"}
+// searchFilter returns the filter for a field that meets a condition, such as EQUAL, with any of the values.
+func searchFilter(field, condition string, values ...string) any {
+	criterion := map[string]any{"field": field, "values": values, "condition": condition}
 	conjunction := map[string]any{"and": []any{criterion}}
 	return map[string]any{"or": []any{conjunction}}
 }

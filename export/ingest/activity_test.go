@@ -31,7 +31,7 @@ func TestRuntimeFiguresStayOutOfVersionedAspects(t *testing.T) {
 	f.SourceKeys = "runtime: {enabled: true}"
 	f.Run()
 	first := f.Output()
-	contains(t, first["plain"]["datasetProfile"], `"rowCount":2,"sizeInBytes":`, "FULL_TABLE_SNAPSHOT")
+	contains(t, first["plain"]["datasetProfile"], `"rowCount":2,"sizeInBytes":`)
 	contains(t, first["plain"]["operation"], lastUpdated(minutesAgo(3)))
 	contains(t, first["plain"]["datasetProperties"], `"Schema Compatibility":"BACKWARD"`, `"Schema Version":"1"`)
 	lacks(t, first["plain"]["datasetProperties"], "Row Count")

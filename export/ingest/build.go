@@ -34,6 +34,8 @@ type Entry struct {
 	products []string
 	// attribution is nil unless the tags, terms and owners are sent in the name of a source.
 	attribution *transform.Attribution
+	// rewritesOwners is [transform.Dataset.RewritesOwners].
+	rewritesOwners bool
 	// incomplete is set if the proposals may lack something, so that nothing is to be withdrawn.
 	incomplete bool
 	// valueUnknown is set if the values may have a schema that the proposals lack, with a description and owners.
@@ -41,6 +43,14 @@ type Entry struct {
 	// dismissed are the tags of the findings that a person dismissed.
 	dismissed  []aspect.FieldTag
 	annotation model.Annotation
+}
+
+// addChange lists a change that is made outside of the entry's own aspects.
+func (e *Entry) addChange(change model.Change) {
+	e.Changes = append(e.Changes, change)
+	if e.Action == model.Keep {
+		e.Action = model.Update
+	}
 }
 
 // builder turns a dataset into an entry with its proposals. It adds what the services
@@ -69,7 +79,7 @@ func newBuilder(
 		recipe:       r,
 		options:      options,
 		report:       report,
-		transformers: &transformers{chain: chain},
+		transformers: &transformers{chain: chain, now: options.Now},
 		descriptions: descriptions,
 		renderer: &aspect.Renderer{
 			Source:   &r.Source,
@@ -136,10 +146,6 @@ func (b *builder) build(ctx context.Context, dataset aspect.Dataset) Entry {
 		b.report.Failures.AddError(err, name)
 		return b.failed(name, err)
 	}
-	// With no server to copy them from, the volume alone would hide the statistics of the last day of profiling.
-	if !b.reconciling && b.recipe.Source.Profiling.Enabled && !isProfilingDue(&b.recipe.Source, b.report.Start) {
-		entry.Proposals = slices.DeleteFunc(entry.Proposals, isProfileWithoutColumns)
-	}
 	entry.Dataset = dataset.Dataset
 	entry.Withheld = b.withheldFields(dataset.Profile)
 	b.options.Log.Debug("read", "name", name,
@@ -182,18 +188,21 @@ func (b *builder) addProposals(ctx context.Context, entry *Entry, dataset aspect
 		Incomplete: dataset.Incomplete(),
 	}
 
-	// As in DataHub, a transformer makes its tags exist but not its terms, which belong in a glossary.
 	entry.keys = aspect.Keys{}
 	entry.keys.AddTerms(transformed.Proposals)
 	entry.keys.AddTags(transformed.Proposals)
 	if err := b.transformers.apply(ctx, &transformed); err != nil {
 		return err
 	}
-	entry.keys.AddTags(transformed.Proposals)
+	// As in DataHub, a transformer makes its tags exist but not its terms, which belong in a glossary.
+	for _, tag := range transformed.AddedTags {
+		entry.keys.AddTag(tag)
+	}
 
 	entry.Proposals = transformed.Proposals
 	entry.products = transformed.Products
 	entry.attribution = transformed.Attribution
+	entry.rewritesOwners = transformed.RewritesOwners
 	return nil
 }
 

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"topiclens/export/aspect"
 	"topiclens/export/datahub"
@@ -167,7 +169,10 @@ func (c *catalog) reconcileDatasets(ctx context.Context, entries []Entry) ([][]a
 	for i, entry := range entries {
 		proposals[i], patches[i] = entry.attribution.Split(slices.Clone(entry.Proposals), entry.incomplete)
 	}
-	if err := c.mergeDatasets(ctx, entries, proposals); err != nil {
+	if err := c.mergeDatasets(ctx, entries, proposals, patches); err != nil {
+		return nil, err
+	}
+	if err := c.addProductChanges(ctx, entries); err != nil {
 		return nil, err
 	}
 	// The server itself merges a patch.
@@ -178,7 +183,7 @@ func (c *catalog) reconcileDatasets(ctx context.Context, entries []Entry) ([][]a
 }
 
 // mergeDatasets merges each entry's proposals, in place, with what the server stores.
-func (c *catalog) mergeDatasets(ctx context.Context, entries []Entry, proposals [][]aspect.Proposal) error {
+func (c *catalog) mergeDatasets(ctx context.Context, entries []Entry, proposals, patches [][]aspect.Proposal) error {
 	// Reconciling keeps what the server has anyway. If that were merged in first, it would pass for ours.
 	keepsStored := c.reconciles() && !c.overrides()
 	if len(c.patched) > 0 && !keepsStored {
@@ -194,7 +199,7 @@ func (c *catalog) mergeDatasets(ctx context.Context, entries []Entry, proposals 
 		return nil
 	}
 
-	stored, err := c.sinkAPI.Aspects(ctx, urnsOf(entries), reconcile.Aspects...)
+	stored, err := c.sinkAPI.Aspects(ctx, urnsOf(entries), aspectsToRead(proposals)...)
 	if err != nil {
 		return err
 	}
@@ -204,14 +209,58 @@ func (c *catalog) mergeDatasets(ctx context.Context, entries []Entry, proposals 
 			continue
 		}
 		result := reconcile.Dataset(stored[entry.URN], proposals[i], reconcile.Options{
-			Override:   c.overrides(),
-			Incomplete: entry.incomplete,
-			Dismissed:  entry.dismissed,
-			Annotation: entry.annotation,
+			Override:       c.overrides(),
+			Incomplete:     entry.incomplete,
+			Dismissed:      entry.dismissed,
+			Annotation:     entry.annotation,
+			RewritesOwners: entry.rewritesOwners,
+			Patches:        patches[i],
 		})
 		entry.Action = result.Action
 		entry.Changes = result.Changes
 		proposals[i] = c.toSend(stored[entry.URN], result)
+	}
+	return nil
+}
+
+// aspectsToRead names the stored aspects that the proposals of datasets are compared with.
+func aspectsToRead(proposals [][]aspect.Proposal) []string {
+	names := slices.Clone(reconcile.Aspects)
+	for _, proposal := range slices.Concat(proposals...) {
+		name := proposal.Aspect.Name()
+		if slices.Contains(reconcile.TransformerAspects, name) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// addProductChanges lists, for each entry, the data products that do not have it yet.
+func (c *catalog) addProductChanges(ctx context.Context, entries []Entry) error {
+	assets := map[string]map[string]bool{}
+	for _, entry := range entries {
+		for _, product := range entry.products {
+			assets[product] = nil
+		}
+	}
+	if c.reconciles() {
+		stored, err := c.sinkAPI.Aspects(ctx, slices.Sorted(maps.Keys(assets)), reconcile.ProductAspect)
+		if err != nil {
+			return err
+		}
+		for product, aspects := range stored {
+			assets[product] = reconcile.ProductAssets(aspects)
+		}
+	}
+
+	for i := range entries {
+		entry := &entries[i]
+		for _, product := range entry.products {
+			if !assets[product][entry.URN] {
+				name := strings.TrimPrefix(product, "urn:li:dataProduct:")
+				entry.addChange(model.Change{Sign: "+", What: "data product", Name: name})
+			}
+		}
 	}
 	return nil
 }
@@ -268,6 +317,26 @@ func (c *catalog) removals(ctx context.Context, urns []string) ([]aspect.Proposa
 		proposals = append(proposals, removal...)
 	}
 	return proposals, nil
+}
+
+// keepLifecycleStages lays each status among the proposals, in place, over the one that the server stores.
+func keepLifecycleStages(ctx context.Context, server *datahub.Client, proposals []aspect.Proposal) error {
+	var urns []string
+	for _, proposal := range proposals {
+		if _, isStatus := proposal.Aspect.(*aspect.Status); isStatus {
+			urns = append(urns, proposal.URN)
+		}
+	}
+	stored, err := readIfRecorded(ctx, server, urns, "status")
+	if err != nil {
+		return err
+	}
+	for i, proposal := range proposals {
+		if status, isStatus := proposal.Aspect.(*aspect.Status); isStatus {
+			proposals[i].Aspect = reconcile.Status(stored[proposal.URN], status)
+		}
+	}
+	return nil
 }
 
 // readIfRecorded reads stored aspects. In the replay of an earlier release's

@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -28,6 +29,110 @@ func TestARowCountDoesNotHideColumnStatistics(t *testing.T) {
 	f.Run()
 	contains(t, f.Stored("a", "datasetProfile"),
 		`"fieldProfiles":[{"fieldPath":"id"}]`, `"rowCount":0`, `"SAMPLE (5 messages) taken 1970-01-01T00:00:01Z"`)
+}
+
+func TestARowCountIsOnlyAFallbackWhereTheStatisticsCannotBeRead(t *testing.T) {
+	t.Parallel()
+	const fallback = `"partition":"WHOLE TOPIC"`
+	f := ingesttest.WithFileSink(t, "a")
+	f.SourceKeys = "runtime: {enabled: true}"
+	f.Run()
+	contains(t, f.Output()["a"]["datasetProfile"], fallback, `"rowCount":0`)
+
+	f.Sink = fmt.Sprintf("{type: datahub-rest, config: {server: %q, retry_max_times: 0}}", f.DataHub.URL)
+	f.DataHub.Intercept(func(_ http.Header, request *http.Request, _ []byte) int {
+		if request.URL.Query().Get("action") == "getTimeseriesAspectValues" {
+			return http.StatusForbidden
+		}
+		return 0
+	})
+	contains(t, messages(&f.Run().Warnings), "cannot read the stored profile")
+	contains(t, f.Stored("a", "datasetProfile"), fallback)
+
+	// The statistics may lie under that profile, so the next run asks for what DataHub's pages would show.
+	f.DataHub.Intercept(func(_ http.Header, _ *http.Request, body []byte) int {
+		if strings.Contains(string(body), `"condition":"START_WITH"`) {
+			f.DataHub.Set(urn("a"), "datasetProfile", `{"fieldProfiles":[{"fieldPath":"id"}]}`)
+		}
+		return 0
+	})
+	f.Run()
+	contains(t, f.Stored("a", "datasetProfile"), "FULL_TABLE_SNAPSHOT", `"fieldPath":"id"`)
+}
+
+func TestAssertionsAndContractsKeepTheirLifecycleStages(t *testing.T) {
+	t.Parallel()
+	const stage = `"lifecycleStage":"urn:li:lifecycleStageType:ARCHIVED"`
+	f := ingesttest.WithRESTSink(t, "a")
+	useContract := func(property string) {
+		text := "{apiVersion: v3.0.0, kind: DataContract, id: c, schema: [{name: a, properties: [" + property + "]}]}"
+		f.SourceKeys = "contracts: [" + ingesttest.TempFile(t, "a.odcs.yaml", text) + "]"
+	}
+	useContract("{name: id, required: true, unique: true}")
+	f.Run()
+	urns := slices.DeleteFunc(f.DataHub.URNs(), func(stored string) bool { return stored == urn("a") })
+	for _, stored := range urns {
+		f.DataHub.Set(stored, "status", `{"removed":false,`+stage+`}`)
+	}
+
+	useContract("{name: id, required: true}")
+	f.Run()
+
+	withdrawn := 0
+	for _, stored := range urns {
+		contains(t, f.DataHub.Get(stored, "status"), stage)
+		withdrawn += strings.Count(f.DataHub.Get(stored, "status"), `"removed":true`)
+	}
+	equal(t, withdrawn, 1)
+}
+
+func TestFieldsWhoseNamesClashAreAllExported(t *testing.T) {
+	t.Parallel()
+	f := ingesttest.WithFileSink(t)
+	f.Topic("odd", 1)
+	f.Produce(t.Context(), "odd", &kgo.Record{
+		Key:     []byte(`{"id":1}`),
+		Value:   []byte(`{"a.b":2, "a":{"b":3}, "key":{"id":4}, " c":5, "c":6, "d.e":7, "headers":{"h":8}}`),
+		Headers: []kgo.RecordHeader{{Key: "h", Value: []byte("9")}},
+	})
+	f.SourceKeys = "schema_resolution: {enabled: true}, profiling: {enabled: true}"
+	f.Run()
+
+	var profile aspect.DatasetProfile
+	must(t, json.Unmarshal([]byte(f.Output()["odd"]["datasetProfile"]), &profile))
+	var values []string
+	for _, field := range profile.FieldProfiles {
+		for _, value := range field.SampleValues {
+			values = append(values, field.FieldPath+"="+value)
+		}
+	}
+	equal(t, strings.Join(values, " "), `key.id=1 "a.b"=2 a.b=3 "key".id=4 " c"=5 c=6 d.e=7 headers.h=8 @headers.h=9`)
+	contains(t, f.Output()["odd"]["schemaMetadata"], `"\"a.b\""`, `"\"key\".id"`, `"\" c\""`)
+}
+
+func TestAMemberWhoseNameIsDataIsLeftOutWithAWarning(t *testing.T) {
+	t.Parallel()
+	f := ingesttest.WithFileSink(t)
+	f.Topic("odd", 1)
+	f.Send("odd", 0, `{"mixed":{"total":1, "ann@shop.test":2}, "byUser":{"ann@shop.test":2}}`)
+	f.SourceKeys = "schema_resolution: {enabled: true}"
+
+	warnings := messages(&f.Run().Warnings)
+
+	contains(t, warnings, "lacks the members at mixed{}")
+	lacks(t, warnings, "ann@", "byUser")
+}
+
+func TestAFieldThatIsTooDeepToProfileIsNamed(t *testing.T) {
+	t.Parallel()
+	f := ingesttest.WithFileSink(t)
+	f.Topic("deep", 1)
+	f.Send("deep", 0, strings.Repeat(`{"n":`, 10)+`{"leaf":1}`+strings.Repeat("}", 10))
+	f.SourceKeys = "schema_resolution: {enabled: true}, profiling: {enabled: true}"
+	contains(t, messages(&f.Run().Warnings), "nested_field_max_depth", "n.n.leaf")
+
+	f.SourceKeys = "schema_resolution: {enabled: true}, profiling: {enabled: true, nested_field_max_depth: 2}"
+	equal(t, messages(&f.Run().Warnings), "")
 }
 
 func TestALifecycleStageSurvivesRunsAndRemoval(t *testing.T) {
@@ -98,6 +203,7 @@ func TestAJobUnderAFormerURNGoesOnlyIfItIsAllOurs(t *testing.T) {
 	}{
 		{name: "a tag that was taken off", aspect: "globalTags", value: `{"tags":[]}`, want: model.Remove},
 		{name: "a tag", aspect: "globalTags", value: `{"tags":[{"tag":"urn:li:tag:x"}]}`, want: model.Keep},
+		{name: "a document", aspect: "documentation", value: `{"documentations":[{}]}`, want: model.Keep},
 		{name: "an edge", aspect: edgesAspect, value: `{"inputDatasets":["theirs"]}`, want: model.Keep},
 		{name: "no mark", aspect: "dataJobInfo", value: `{"name":"x"}`, want: model.Keep},
 	}

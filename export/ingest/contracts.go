@@ -147,15 +147,20 @@ func (s checkSender) send(ctx context.Context, checked *contract.Report) error {
 	assertions, proposals := run.Render()
 
 	// Even with write_semantics: OVERRIDE, which is about datasets, what other tools put in a contract stays.
-	if server := cmp.Or(s.catalog.sinkAPI, s.catalog.recipeAPI); server != nil && s.catalog.sink.File == nil {
-		urn := aspect.ContractURN(run.DatasetURN)
-		stored, err := server.Aspects(ctx, []string{urn}, reconcile.ContractAspects...)
-		if err != nil {
-			return err
-		}
-		proposals = reconcile.Contract(stored[urn], proposals, ownershipOf(run.DatasetURN, contracts))
+	server := s.catalog.destination()
+	if server == nil {
+		return s.writer.write(ctx, append(assertions, proposals...))
 	}
-	return s.writer.write(ctx, append(assertions, proposals...))
+	urn := aspect.ContractURN(run.DatasetURN)
+	stored, err := server.Aspects(ctx, []string{urn}, reconcile.ContractAspects...)
+	if err != nil {
+		return err
+	}
+	proposals = append(assertions, reconcile.Contract(stored[urn], proposals, ownershipOf(run.DatasetURN, contracts))...)
+	if err := keepLifecycleStages(ctx, server, proposals); err != nil {
+		return err
+	}
+	return s.writer.write(ctx, proposals)
 }
 
 func ownershipOf(datasetURN string, contracts []*contract.Contract) reconcile.ContractOptions {

@@ -278,7 +278,8 @@ func (e *Exporter) send(ctx context.Context, to recipe.Sink, entries []Entry) (s
 	if err != nil {
 		return sink.Outcome{}, err
 	}
-	if err := catalog.keepColumnStatistics(ctx, reconciled, &report.Warnings); err != nil {
+	statistics := statisticsKeeper{server: catalog.destination(), report: report}
+	if err := statistics.apply(ctx, reconciled); err != nil {
 		return sink.Outcome{}, err
 	}
 	lineage, err := reconcilePickedLineage(ctx, catalog, entries)

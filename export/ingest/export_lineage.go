@@ -77,10 +77,7 @@ func addJobChange(entry *Entry, job *model.Job, action model.Action) {
 	if action == model.Update {
 		change.Sign = "~"
 	}
-	entry.Changes = append(entry.Changes, change)
-	if entry.Action == model.Keep {
-		entry.Action = model.Update
-	}
+	entry.addChange(change)
 }
 
 // reconcilePickedLineage returns the proposals for the flows and jobs of the entries. Each of those comes once.

@@ -11,6 +11,7 @@ import (
 	"topiclens/export/reconcile"
 	"topiclens/export/sink"
 	"topiclens/export/state"
+	"topiclens/kafka/transport"
 	"topiclens/model/recipe"
 	"topiclens/profile"
 	"topiclens/profile/history"
@@ -101,13 +102,16 @@ type Progress struct {
 	Records int64
 }
 
-// withDefaults returns the options with a start time and a log.
+// withDefaults returns the options with a start time, a log and one throttle for all requests to DataHub.
 func (o Options) withDefaults() Options {
 	if o.Start.IsZero() {
 		o.Start = o.Now()
 	}
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
+	}
+	if o.Source.ServerThrottle == nil {
+		o.Source.ServerThrottle = new(transport.Throttle)
 	}
 	return o
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"sync"
 	"time"
 
 	"topiclens/export/aspect"
@@ -20,22 +19,13 @@ import (
 // byPlugin is the method of a schema that a schema_registry_class gave.
 const byPlugin model.Method = "schema_registry_class"
 
-// pluginFailureTimeout is for how long a plug-in may do nothing but fail. It takes one
-// call at a time, so one that hangs would otherwise cost a timeout for every topic.
-const pluginFailureTimeout = 90 * time.Second
-
 // registryPlugin is a schema_registry_class. It is given up once it has
 // failed for too long, and a recording keeps its responses. It is safe for concurrent use.
 type registryPlugin struct {
 	// registry is nil if the responses come from a recording.
 	registry  *plugin.Registry
 	recording recording.Session
-	now       func() time.Time
-
-	mu sync.Mutex
-	// failingFor is the time that calls have taken since the last one that succeeded.
-	failingFor time.Duration
-	lastErr    error
+	breaker   circuitBreaker
 }
 
 // openPlugin returns a recipe's schema_registry_class, or nil if it has none.
@@ -43,7 +33,7 @@ func openPlugin(from source.Source, r *recipe.Recipe, now func() time.Time) (*re
 	if r.Source.SchemaRegistryClass == "" {
 		return nil, nil
 	}
-	p := &registryPlugin{recording: from.Recording, now: now}
+	p := &registryPlugin{recording: from.Recording, breaker: circuitBreaker{now: now}}
 	// The program that an archive names must not even be looked for.
 	if from.IsReplay() {
 		return p, nil
@@ -113,32 +103,14 @@ func (p *registryPlugin) schema(ctx context.Context, name string, isSubject bool
 		key = "subject " + name
 	}
 	text, err := recording.RecordOrReplay(ctx, p.recording, recording.PlugIn, key, func() (string, error) {
-		response, err := p.requestSchema(ctx, name, isSubject)
-		return string(response), err
+		return p.breaker.call(func() (json.RawMessage, error) {
+			return p.registry.SchemaMetadata(ctx, name, aspect.PlatformURN, isSubject)
+		})
 	})
 	if err != nil || text == "" {
 		return nil, err
 	}
 	return aspect.ParseSchema(json.RawMessage(text))
-}
-
-// requestSchema calls the plug-in, unless it has been given up.
-func (p *registryPlugin) requestSchema(ctx context.Context, name string, isSubject bool) (json.RawMessage, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.failingFor >= pluginFailureTimeout {
-		return nil, fmt.Errorf("not asked any more, since it keeps failing: %w", p.lastErr)
-	}
-
-	start := p.now()
-	response, err := p.registry.SchemaMetadata(ctx, name, aspect.PlatformURN, isSubject)
-	p.lastErr = err
-	if err != nil {
-		p.failingFor += p.now().Sub(start)
-	} else {
-		p.failingFor = 0
-	}
-	return response, err
 }
 
 // schemaFiles has a file name for each type of schema. The compiler tells the format by it.

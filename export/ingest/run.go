@@ -71,9 +71,10 @@ type run struct {
 	plan *Plan
 
 	// These are set in this order as the run starts.
-	chain   *transform.Chain
-	catalog *catalog
-	writer  *writer
+	chain      *transform.Chain
+	catalog    *catalog
+	statistics *statisticsKeeper
+	writer     *writer
 	// checkpoint stays nil unless the run keeps state.
 	checkpoint *checkpoint
 	builder    *builder
@@ -167,6 +168,7 @@ func (r *run) configure() error {
 	}
 	r.onClose(r.catalog.close)
 	r.report.warn(r.catalog.warnings...)
+	r.statistics = &statisticsKeeper{server: r.catalog.destination(), report: r.report}
 	return nil
 }
 
@@ -338,14 +340,15 @@ func (r *run) deliver(ctx context.Context, entries []Entry) error {
 		return err
 	}
 	if !r.options.DryRun {
-		if err := r.catalog.keepColumnStatistics(ctx, proposals, &r.report.Warnings); err != nil {
+		if err := r.statistics.apply(ctx, proposals); err != nil {
 			return err
 		}
 	}
 	for i, entry := range entries {
 		if r.plan != nil && !r.catalog.reconciles() {
 			// With no server to compare with, the plan lists everything as added.
-			entry.Changes = reconcile.Dataset(nil, entry.Proposals, reconcile.Options{}).Changes
+			all := reconcile.Dataset(nil, entry.Proposals, reconcile.Options{})
+			entry.Changes = append(all.Changes, entry.Changes...)
 		}
 		r.countDataset(entry)
 		if r.options.Hooks.OnEntry != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"topiclens/export/datahub"
 	"topiclens/export/transform"
@@ -23,7 +24,14 @@ type transformers struct {
 	server      *datahub.Client
 	keepsStored bool
 	// callbacks is empty if their results come from a recording.
-	callbacks map[transform.Callback]plugin.DatasetCallback
+	callbacks map[transform.Callback]*callbackProcess
+	now       func() time.Time
+}
+
+// callbackProcess is the plug-in that runs one callback.
+type callbackProcess struct {
+	plugin.DatasetCallback
+	breaker circuitBreaker
 }
 
 // open starts the chain's callbacks, so that one which cannot be loaded fails before the cluster is read.
@@ -40,14 +48,14 @@ func (t *transformers) open(ctx context.Context, from source.Source, catalog *ca
 		return nil
 	}
 
-	t.callbacks = map[transform.Callback]plugin.DatasetCallback{}
+	t.callbacks = map[transform.Callback]*callbackProcess{}
 	for _, callback := range t.chain.Callbacks {
 		if _, isOpen := t.callbacks[callback]; isOpen {
 			continue
 		}
 		process, err := plugin.NewDatasetCallback(callback.Spec, callback.Key, from.PluginOutput)
 		if err == nil {
-			t.callbacks[callback] = process
+			t.callbacks[callback] = &callbackProcess{DatasetCallback: process, breaker: circuitBreaker{now: t.now}}
 			err = process.Start(ctx)
 		}
 		if err != nil {
@@ -80,8 +88,8 @@ func (t *transformers) call(ctx context.Context, callback transform.Callback, ur
 	// The key has the callback's position and not its command, which may hold a secret.
 	key := fmt.Sprintf("callback %d %s", slices.Index(t.chain.Callbacks, callback), urn)
 	text, err := recording.RecordOrReplay(ctx, t.recording, recording.PlugIn, key, func() (string, error) {
-		values, err := t.callbacks[callback].Values(ctx, urn)
-		return string(values), err
+		process := t.callbacks[callback]
+		return process.breaker.call(func() (json.RawMessage, error) { return process.Values(ctx, urn) })
 	})
 	return json.RawMessage(text), err
 }

@@ -37,11 +37,10 @@ func Contract(
 		case name == contractStatusAspect:
 			continue
 		case name == contractPropertiesAspect:
-			merged, withdrawn := mergeContract(parseObject(stored[name]), objectFromAspect(proposal.Aspect), options)
+			merged, withdrawn := mergeContract(parseObject(stored[name]), objectFrom(proposal.Aspect), options)
 			proposal.Aspect = merged.toAspect(name)
 			for _, urn := range withdrawn {
-				removals = append(removals,
-					aspect.Proposal{URN: urn, Change: aspect.Upsert, Aspect: &aspect.Status{Removed: true}})
+				removals = append(removals, Removal(urn, nil))
 			}
 		}
 		toSend = append(toSend, proposal)

@@ -42,7 +42,7 @@ func Lineage(stored map[string]json.RawMessage, proposals []aspect.Proposal, opt
 	toSend := slices.Clone(proposals)
 	for i, p := range proposals {
 		name := p.Aspect.Name()
-		merged := m.mergeLineageAspect(name, parseObject(stored[name]), objectFromAspect(p.Aspect))
+		merged := m.mergeLineageAspect(name, parseObject(stored[name]), objectFrom(p.Aspect))
 		if !m.replaceAll {
 			toSend[i].Aspect = merged.toAspect(name)
 		}

@@ -53,6 +53,26 @@ func (l listSpec) identify(entry any) (id, name string) {
 	return id + " " + role, name + " (" + role + ")"
 }
 
+// names returns the sorted names of entries.
+func (l listSpec) names(entries []any) []string {
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		_, names[i] = l.identify(entry)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// rewriteList is mergeList for a list that a transformer made from the stored one, which it replaces.
+// Its entries are still those of people, so the provenance does not list them.
+func (m *merger) rewriteList(list listSpec, stored, derived object) object {
+	rewriter := &merger{replaceAll: true}
+	merged := rewriter.mergeList(list, stored, derived)
+	m.changes = append(m.changes, rewriter.changes...)
+	m.edits += rewriter.edits
+	return merged
+}
+
 // mergeList merges an aspect that is a list. It returns nil if the list does not change.
 func (m *merger) mergeList(list listSpec, stored, derived object) object {
 	editsBefore := m.edits

@@ -29,9 +29,10 @@ type merger struct {
 	// replaceAll is true if anything that is stored may be withdrawn, whoever added it.
 	replaceAll bool
 	// keepAll is true if not even our own items may be withdrawn.
-	keepAll    bool
-	dismissed  []aspect.FieldTag
-	annotation model.Annotation
+	keepAll        bool
+	rewritesOwners bool
+	dismissed      []aspect.FieldTag
+	annotation     model.Annotation
 
 	// storedSchemaDoc is the doc of the stored schema. It is set when the schema is merged.
 	storedSchemaDoc string
@@ -50,7 +51,7 @@ func (m *merger) mergeProposal(name string, stored object, p aspect.Proposal) (a
 	ineffectiveCreate := p.Aspect != nil && p.Change == aspect.Create && stored != nil
 	var derived object
 	if p.Aspect != nil && !ineffectiveCreate {
-		derived = objectFromAspect(p.Aspect)
+		derived = objectFrom(p.Aspect)
 	}
 	nothingToWithdraw := stored == nil || m.replaceAll
 	if derived == nil && nothingToWithdraw {
@@ -64,6 +65,8 @@ func (m *merger) mergeProposal(name string, stored object, p aspect.Proposal) (a
 		merged = m.mergeAspect(name, stored, derived)
 	case p.Aspect != nil && derived == nil: // the proposal is an ineffective Create, so the stored list stays
 		m.keepProvenance(func(dryRun *merger) { dryRun.mergeEntries(list, "", stored, nil) })
+	case name == "ownership" && m.rewritesOwners && derived != nil:
+		merged = m.rewriteList(list, stored, derived)
 	default:
 		merged = m.mergeList(list, stored, derived)
 	}

@@ -25,8 +25,9 @@ func parseObject(text []byte) object {
 	return o
 }
 
-func objectFromAspect(a aspect.Aspect) object {
-	text, _ := json.Marshal(a) // aspects hold nothing that JSON cannot
+// objectFrom returns an aspect, or a part of one, as an object.
+func objectFrom(value any) object {
+	text, _ := json.Marshal(value) // aspects hold nothing that JSON cannot
 	return parseObject(text)
 }
 

@@ -11,7 +11,7 @@ import (
 // sampledAt, followed by a time, ends the label of a sample that is older than the profile that holds it.
 const sampledAt = " taken "
 
-// Profile returns a profile that has no column statistics with those of the newest stored one added.
+// Profile returns a profile that has no column statistics with those of the one that DataHub shows added.
 // DataHub shows only the newest profile, so one without statistics would hide them.
 func Profile(stored json.RawMessage, derived aspect.Aspect) aspect.Aspect {
 	earlier := parseObject(stored)
@@ -19,7 +19,7 @@ func Profile(stored json.RawMessage, derived aspect.Aspect) aspect.Aspect {
 		return derived
 	}
 
-	merged := objectFromAspect(derived)
+	merged := objectFrom(derived)
 	for _, member := range []string{"fieldProfiles", "columnCount", "eventGranularity"} {
 		if value := earlier[member]; value != nil {
 			merged[member] = value
@@ -36,4 +36,15 @@ func Profile(stored json.RawMessage, derived aspect.Aspect) aspect.Aspect {
 		merged.setObject("partitionSpec", spec)
 	}
 	return merged.toAspect(derived.Name())
+}
+
+// fallbackPartition is a label that DataHub does not take for that of a full profile or a sample.
+const fallbackPartition = "WHOLE TOPIC"
+
+// FallbackProfile relabels a profile, so that DataHub shows it only for a dataset
+// that has neither a full profile nor a sample. It thus hides nothing, whatever is stored.
+func FallbackProfile(derived aspect.Aspect) aspect.Aspect {
+	profile := objectFrom(derived)
+	profile.object("partitionSpec")["partition"] = fallbackPartition
+	return profile.toAspect(derived.Name())
 }

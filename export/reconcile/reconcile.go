@@ -42,6 +42,10 @@ type Options struct {
 	// explorer are marked in the provenance, and later runs leave them alone. They change only
 	// when someone edits them in the explorer again, or when the descriptions file gives a description.
 	Annotation model.Annotation
+	// RewritesOwners replaces the stored owners with the proposed ones, unless the run is Incomplete.
+	RewritesOwners bool
+	// Patches are sent after the proposals, for the tags, terms and owners of one source. They only add changes.
+	Patches []aspect.Proposal
 }
 
 // Result is what a run does to one dataset.
@@ -83,6 +87,13 @@ func Dataset(stored map[string]json.RawMessage, proposals []aspect.Proposal, opt
 			toSend = slices.Delete(toSend, i, i+1)
 		}
 	}
+	m.addTransformerChanges(stored, proposals)
+	for _, proposal := range options.Patches {
+		if patch, ok := proposal.Aspect.(*aspect.JSONPatch); ok {
+			m.addPatchChanges(parseObject(stored[patch.Name()]), patch)
+		}
+	}
+
 	result := m.result(toSend, isNewDataset(stored))
 	result.UnchangedLists = unchangedLists(proposals[0].URN, stored, toSend)
 	return result
@@ -123,12 +134,13 @@ func newDatasetMerger(stored map[string]json.RawMessage, proposals []aspect.Prop
 	incomplete := options.Incomplete || !hasProperties || isPlaceholder(propertiesAspect) || isPlaceholder(schemaAspect)
 
 	m := &merger{
-		before:     parseProvenance(storedProvenance(parseObject(stored[propertiesAspect]))),
-		override:   options.Override,
-		replaceAll: options.Override && !incomplete,
-		keepAll:    incomplete,
-		dismissed:  options.Dismissed,
-		annotation: options.Annotation,
+		before:         parseProvenance(storedProvenance(parseObject(stored[propertiesAspect]))),
+		override:       options.Override,
+		replaceAll:     options.Override && !incomplete,
+		keepAll:        incomplete,
+		rewritesOwners: options.RewritesOwners && !incomplete,
+		dismissed:      options.Dismissed,
+		annotation:     options.Annotation,
 	}
 	if m.before.tooNew && !m.replaceAll {
 		m.keepAll = true

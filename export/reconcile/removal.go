@@ -8,15 +8,18 @@ import (
 	"topiclens/export/aspect"
 )
 
+// Status returns a status with the rest of the stored one added, such as a lifecycle stage.
+func Status(stored map[string]json.RawMessage, derived *aspect.Status) aspect.Aspect {
+	merged := parseObject(stored[statusAspect]).with(objectFrom(derived))
+	if len(merged) == 1 {
+		return derived
+	}
+	return merged.toAspect(statusAspect)
+}
+
 // Removal returns the proposal that soft-deletes an entity. It keeps the rest of the stored status.
 func Removal(urn string, stored map[string]json.RawMessage) aspect.Proposal {
-	proposal := aspect.Proposal{URN: urn, Change: aspect.Upsert, Aspect: &aspect.Status{Removed: true}}
-	status := parseObject(stored[statusAspect]).clone()
-	status["removed"] = true
-	if len(status) > 1 {
-		proposal.Aspect = status.toAspect(statusAspect)
-	}
-	return proposal
+	return aspect.Proposal{URN: urn, Change: aspect.Upsert, Aspect: Status(stored, &aspect.Status{Removed: true})}
 }
 
 // IsPresent reports whether an entity has stored aspects and is not soft-deleted.
@@ -28,6 +31,7 @@ func IsPresent(stored map[string]json.RawMessage) bool {
 var JobAdditions = []string{
 	"editableDataJobProperties", "ownership", "globalTags", "glossaryTerms", "domains", "institutionalMemory",
 	"structuredProperties", "deprecation", "forms", "applications", "dataTransformLogic", "incidentsSummary",
+	"documentation", "dataProducts", "container", "subTypes", "versionInfo",
 }
 
 // WhyNotOnlyOurs says why a job must not be removed. It returns "" if the job has our provenance

@@ -373,3 +373,15 @@ func TestAShardReplaysAsThatShard(t *testing.T) {
 	report := recorded.expectReplayToWrite(f.FileText())
 	equal(t, strings.Join(report.Removed, " "), ingesttest.URN("c"))
 }
+
+func TestAReplayHasTheResultsOfCallbacksWithoutTheirProgram(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "rules")
+	must(t, os.Symlink(os.Args[0], program))
+	f := ingesttest.WithFileSink(t, "a")
+	f.TopKeys = ingesttest.TagsCallback(t, program)
+	recorded := recordRun(t.Context(), t, f)
+	must(t, os.Remove(program))
+
+	contains(t, f.FileText(), "urn:li:tag:asked")
+	recorded.expectReplayToWrite(f.FileText())
+}

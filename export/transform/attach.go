@@ -82,7 +82,10 @@ func attachToFields[A listAspect](
 	}
 }
 
-func addTags(_ *Dataset, to *aspect.GlobalTags, tags []string) *aspect.GlobalTags {
+func addTags(d *Dataset, to *aspect.GlobalTags, tags []string) *aspect.GlobalTags {
+	for _, tag := range tags {
+		d.AddedTags = append(d.AddedTags, aspect.TagURN(tag))
+	}
 	return aspect.WithTags(to, tags...)
 }
 
@@ -240,6 +243,7 @@ func cleanUpOwners(b builder) step {
 			owners = append(owners, aspect.Owner{Owner: urn, Type: "TECHNICAL_OWNER"})
 		}
 		d.replaceOwners(owners)
+		d.RewritesOwners = true
 		return nil
 	}
 }

@@ -82,9 +82,9 @@ func callbackTags(b builder) step {
 	b.Decode(b.config, &config)
 
 	urnOf := func(tag aspect.TagAssociation) string { return tag.Tag }
-	add := func(_ *Dataset, to *aspect.GlobalTags, tags []aspect.TagAssociation) *aspect.GlobalTags {
+	add := func(d *Dataset, to *aspect.GlobalTags, tags []aspect.TagAssociation) *aspect.GlobalTags {
 		for _, tag := range tags {
-			to = aspect.WithTags(to, tag.Tag)
+			to = addTags(d, to, []string{tag.Tag})
 			for i := range to.Tags {
 				if to.Tags[i].Tag == tag.Tag {
 					to.Tags[i] = tag // It may have a context.

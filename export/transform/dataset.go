@@ -30,6 +30,10 @@ type Dataset struct {
 
 	// The chain sets these.
 
+	// AddedTags are the URNs of the tags that were attached, even if a later transformer took them off.
+	AddedTags []string
+	// RewritesOwners is set if the proposed owners were made from the server's, and are to replace them.
+	RewritesOwners bool
 	// Products are the URNs of the dataset's data products. The caller has to collect them in [Assets].
 	Products []string
 	// Attribution, if set, has to split the proposals before they are sent.

@@ -24,6 +24,8 @@ type Env struct {
 	PluginOutput io.Writer
 	// ServerBackoff is the first delay while a DataHub server is away. If unset, retries end within two seconds.
 	ServerBackoff time.Duration
+	// ServerThrottle, if set, is shared by the clients of DataHub, so that a 429 slows reads and writes down alike.
+	ServerThrottle *transport.Throttle
 }
 
 // invalidf returns an error for a mistake in the settings.

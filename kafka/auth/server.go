@@ -27,6 +27,7 @@ func Server(env Env, client *recipe.Client) (*Service, error) {
 	address = cloudAddress(address)
 	service := newService(env, address)
 	service.Transport.OutageBackoff = env.ServerBackoff
+	service.Transport.Throttle = env.ServerThrottle
 	service.Transport.Timeout = client.Timeout
 	service.Transport.RetryStatuses = client.RetryStatusCodes
 	service.setRetries(client.RetryMaxTimes)

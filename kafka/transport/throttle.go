@@ -16,12 +16,10 @@ const (
 	maxInterval = time.Second
 )
 
-// throttle slows all requests of a client down when the service answers 429. It pauses them, and then
+// Throttle slows all requests to a service down when the service answers 429. It pauses them, and then
 // spaces them out. The interval doubles with each pause, and shrinks with each request that gets through.
-type throttle struct {
-	// maxPauses is how many pauses in a row are tried before the service counts as refusing everything.
-	maxPauses int
-
+// The zero Throttle is ready for use.
+type Throttle struct {
 	mu sync.Mutex
 	// next is the earliest time for the next request.
 	next     time.Time
@@ -33,7 +31,7 @@ type throttle struct {
 }
 
 // wait returns when a request may be sent.
-func (t *throttle) wait(ctx context.Context) error {
+func (t *Throttle) wait(ctx context.Context) error {
 	for {
 		delay := t.reserve()
 		if delay <= 0 {
@@ -46,7 +44,7 @@ func (t *throttle) wait(ctx context.Context) error {
 }
 
 // reserve takes the next time to send if that has come, and otherwise returns how long it is until then.
-func (t *throttle) reserve() time.Duration {
+func (t *Throttle) reserve() time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 
@@ -59,7 +57,7 @@ func (t *throttle) reserve() time.Duration {
 }
 
 // speedUp notes that a request got through.
-func (t *throttle) speedUp() {
+func (t *Throttle) speedUp() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 
@@ -71,8 +69,8 @@ func (t *throttle) speedUp() {
 }
 
 // slowDown pauses the client, because a request that was sent at sentAt got a 429. It reports whether
-// the request is worth sending again. If pauses do not help, each waiting request fails after one attempt.
-func (t *throttle) slowDown(sentAt time.Time, pause time.Duration) bool {
+// the request is worth sending again. If maxPauses in a row have not helped, each request fails after one attempt.
+func (t *Throttle) slowDown(sentAt time.Time, pause time.Duration, maxPauses int) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 
@@ -82,7 +80,7 @@ func (t *throttle) slowDown(sentAt time.Time, pause time.Duration) bool {
 	}
 	// Requests that were in flight together are refused together, and count once.
 	if sentAt.After(t.pausedAt) {
-		if t.pauses >= t.maxPauses {
+		if t.pauses >= maxPauses {
 			t.interval = 0
 			return false
 		}

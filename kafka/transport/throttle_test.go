@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"topiclens/kafka/transport"
@@ -74,7 +75,8 @@ func TestAServiceThatRefusesEverythingIsGivenUpOnce(t *testing.T) {
 func TestOnlyAnOutageBackoffOutlastsARestart(t *testing.T) {
 	// DataHub's client sends its last retry after 28 seconds.
 	const restart = 28 * time.Second
-	patient := transport.Config{OutageBackoff: 2500 * time.Millisecond}
+	const hangs = -1
+	patient := transport.Config{OutageBackoff: 2500 * time.Millisecond, Timeout: time.Second}
 	tests := []struct {
 		name   string
 		config transport.Config
@@ -85,17 +87,21 @@ func TestOnlyAnOutageBackoffOutlastsARestart(t *testing.T) {
 		{name: "refused", config: patient, wantStatus: 200},
 		{name: "unavailable", config: patient, status: 503, wantStatus: 200},
 		{name: "too many requests", config: patient, status: 429, wantStatus: 200},
-		{name: "an error of the request's own", config: patient, status: 500, wantStatus: 500},
+		{name: "its database is away", config: patient, status: 500, wantStatus: 200},
+		{name: "no answer", config: patient, status: hangs, wantStatus: 200},
 		{name: "by default", status: 503, wantStatus: 503},
 	}
 	for _, test := range tests {
 		runOnFakeClock(t, test.name, func(t *testing.T) {
 			var isUp atomic.Bool
 			defer time.AfterFunc(restart, func() { isUp.Store(true) }).Stop()
-			client := clientOf(test.config, func(*http.Request) (*http.Response, error) {
+			client := clientOf(test.config, func(request *http.Request) (*http.Response, error) {
 				switch {
 				case isUp.Load():
 					return newResponse(http.StatusOK, http.NoBody), nil
+				case test.status == hangs:
+					<-request.Context().Done()
+					return nil, request.Context().Err()
 				case test.status == 0:
 					return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
 				default:
@@ -106,4 +112,45 @@ func TestOnlyAnOutageBackoffOutlastsARestart(t *testing.T) {
 			assertResponse(t, post(t.Context(), client, serviceURL, nil), test.wantStatus, "")
 		})
 	}
+}
+
+func TestOnlyTheFirstLasting500IsWaitedFor(t *testing.T) {
+	runOnFakeClock(t, "two requests", func(t *testing.T) {
+		client := clientOf(transport.Config{OutageBackoff: time.Minute}, func(*http.Request) (*http.Response, error) {
+			return newResponse(http.StatusInternalServerError, http.NoBody), nil
+		})
+		postAtOnce(t, client, 1, http.StatusInternalServerError)
+		start := time.Now()
+
+		postAtOnce(t, client, 1, http.StatusInternalServerError)
+
+		if elapsed := time.Since(start); elapsed > 2*time.Second {
+			t.Errorf("the second request took %s", elapsed)
+		}
+	})
+}
+
+func TestClientsThatShareAThrottlePauseTogether(t *testing.T) {
+	runOnFakeClock(t, "a writer and a reader", func(t *testing.T) {
+		config := transport.Config{Throttle: new(transport.Throttle)}
+		pauseEnd := time.Now().Add(5 * time.Second)
+		var refusals atomic.Int32
+		service := func(*http.Request) (*http.Response, error) {
+			if time.Now().Before(pauseEnd) {
+				refusals.Add(1)
+				return emptyResponse(http.StatusTooManyRequests, "Retry-After", "5"), nil
+			}
+			return newResponse(http.StatusOK, http.NoBody), nil
+		}
+
+		var writer sync.WaitGroup
+		writer.Go(func() { postAtOnce(t, clientOf(config, service), 1, http.StatusOK) })
+		synctest.Wait()
+		postAtOnce(t, clientOf(config, service), 1, http.StatusOK)
+		writer.Wait()
+
+		if refusals.Load() != 1 {
+			t.Errorf("%d requests were refused", refusals.Load())
+		}
+	})
 }

@@ -19,6 +19,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -57,8 +58,10 @@ type Config struct {
 	// Backoff is the delay before the first retry, and doubles for each next one. It is 100 ms unless set.
 	Backoff time.Duration
 	// OutageBackoff, if set, replaces Backoff while the service is away, so that a request outlasts a restart.
-	// It does not apply to the status 500, which one bad request gets every time.
+	// A timeout is then retried too, since a server that is starting takes connections and does not answer.
 	OutageBackoff time.Duration
+	// Throttle, if set, is shared with other clients of the service, so that a 429 slows them all down.
+	Throttle *Throttle
 	// Interceptor, if set, records or replays the requests. A client that fetches tokens has none.
 	Interceptor Interceptor
 }
@@ -75,7 +78,7 @@ func NewClient(config Config) *http.Client {
 	config.Parallel = cmp.Or(config.Parallel, 32)
 	config.Retries = cmp.Or(config.Retries, 4)
 	config.Backoff = cmp.Or(config.Backoff, 100*time.Millisecond)
-	config.OutageBackoff = cmp.Or(config.OutageBackoff, config.Backoff)
+	config.Throttle = cmp.Or(config.Throttle, new(Throttle))
 	if config.RetryStatuses == nil {
 		config.RetryStatuses = []int{429, 500, 502, 503, 504}
 	}
@@ -96,7 +99,6 @@ func NewClient(config Config) *http.Client {
 		Transport: &retryingTransport{
 			config:       config,
 			next:         next,
-			throttle:     throttle{maxPauses: 2 * config.Retries},
 			requestSlots: make(chan struct{}, config.Parallel),
 			largeSlot:    make(chan struct{}, 1),
 		},
@@ -133,9 +135,11 @@ func checkRedirect(request *http.Request, via []*http.Request) error {
 }
 
 type retryingTransport struct {
-	config   Config
-	next     http.RoundTripper
-	throttle throttle
+	config Config
+	next   http.RoundTripper
+	// hasLasting500 is set once a request has got the status 500 to its last retry. One bad request gets that
+	// every time, and so does any while the service's database is away. Only the first is waited for as an outage.
+	hasLasting500 atomic.Bool
 	// requestSlots is a semaphore for the requests in flight.
 	requestSlots chan struct{}
 	// largeSlot is held while a response of more than largeResponseBytes is read.
@@ -167,15 +171,19 @@ func (t *retryingTransport) send(request *http.Request) (*http.Response, error) 
 	}
 
 	errorBackOff := newBackOff(t.config.Backoff)
-	outageBackOff := newBackOff(t.config.OutageBackoff)
+	outageBackOff := newBackOff(t.outageBackoff())
 	for retries := 0; ; retries++ {
 		response, err := t.attemptThrottled(request)
-		if retries >= t.config.Retries || !t.isWorthRetrying(response, err) {
+		is500 := err == nil && response.StatusCode == http.StatusInternalServerError
+		if retries >= t.config.Retries || ctx.Err() != nil || !t.isWorthRetrying(response, err) {
+			if is500 {
+				t.hasLasting500.Store(true)
+			}
 			return response, err
 		}
 
 		backOff := outageBackOff
-		if err == nil && response.StatusCode == http.StatusInternalServerError {
+		if is500 && t.hasLasting500.Load() {
 			backOff = errorBackOff
 		}
 		delay := min(backOff.NextBackOff(), maxDelay)
@@ -191,14 +199,19 @@ func (t *retryingTransport) send(request *http.Request) (*http.Response, error) 
 	}
 }
 
+func (t *retryingTransport) outageBackoff() time.Duration {
+	return cmp.Or(t.config.OutageBackoff, t.config.Backoff)
+}
+
 // attemptThrottled sends a request at the throttle's pace, and again for as long as a 429 is worth waiting for.
 func (t *retryingTransport) attemptThrottled(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
 	retriesRefusals := slices.Contains(t.config.RetryStatuses, http.StatusTooManyRequests)
-	pauses := task.NewBackOff(firstPause, min(max(2*firstPause, 8*t.config.OutageBackoff), maxDelay))
+	pauses := task.NewBackOff(firstPause, min(max(2*firstPause, 8*t.outageBackoff()), maxDelay))
+	maxPauses := 2 * t.config.Retries
 
 	for refusals := 0; ; refusals++ {
-		if err := t.throttle.wait(ctx); err != nil {
+		if err := t.config.Throttle.wait(ctx); err != nil {
 			return nil, err
 		}
 		sentAt := time.Now()
@@ -207,7 +220,7 @@ func (t *retryingTransport) attemptThrottled(request *http.Request) (*http.Respo
 			return nil, err
 		}
 		if response.StatusCode != http.StatusTooManyRequests {
-			t.throttle.speedUp()
+			t.config.Throttle.speedUp()
 			return response, nil
 		}
 
@@ -215,8 +228,8 @@ func (t *retryingTransport) attemptThrottled(request *http.Request) (*http.Respo
 		if header := response.Header.Get("Retry-After"); header != "" {
 			pause = max(parseRetryAfter(header), t.config.Backoff/2)
 		}
-		mayRetry := retriesRefusals && refusals < t.throttle.maxPauses && canWait(ctx, pause)
-		if !mayRetry || !t.throttle.slowDown(sentAt, pause) {
+		mayRetry := retriesRefusals && refusals < maxPauses && canWait(ctx, pause)
+		if !mayRetry || !t.config.Throttle.slowDown(sentAt, pause, maxPauses) {
 			return response, nil
 		}
 	}
@@ -288,7 +301,8 @@ func (t *retryingTransport) readBody(ctx context.Context, response *http.Respons
 
 func (t *retryingTransport) isWorthRetrying(response *http.Response, err error) bool {
 	if err != nil {
-		return isConnectionFault(err)
+		waitsForRestart := t.config.OutageBackoff > 0
+		return isConnectionFault(err) || waitsForRestart && isTimeout(err)
 	}
 	// A 429 has had its retries in attemptThrottled.
 	status := response.StatusCode
@@ -306,6 +320,11 @@ func isConnectionFault(err error) bool {
 		return !op.Timeout() && !isTLSRefusal
 	}
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func isTimeout(err error) bool {
+	netErr, ok := errors.AsType[net.Error](err)
+	return ok && netErr.Timeout()
 }
 
 // canWait reports whether a delay is at most maxDelay, and ends before the context's deadline.

@@ -12,6 +12,7 @@ import (
 	"topiclens/kafka"
 	"topiclens/kafka/auth"
 	"topiclens/kafka/recording"
+	"topiclens/kafka/transport"
 	"topiclens/model/disk"
 )
 
@@ -23,6 +24,8 @@ type Source struct {
 	PluginOutput io.Writer
 	// ServerBackoff is [auth.Env.ServerBackoff].
 	ServerBackoff time.Duration
+	// ServerThrottle is [auth.Env.ServerThrottle].
+	ServerThrottle *transport.Throttle
 	// Pacer, if set, makes the connections of this source share one maximum rate, and not have it each.
 	Pacer *kafka.Pacer
 	// OnThrottle, if set, is called whenever a broker asks for a pause. It must be quick, and safe for concurrent use.
@@ -34,7 +37,12 @@ func (s Source) IsReplay() bool { return recording.IsReplay(s.Recording) }
 
 // AuthEnv returns what the client of an HTTP service or of a broker is opened with.
 func (s Source) AuthEnv() auth.Env {
-	return auth.Env{Interceptor: s.Recording, PluginOutput: s.PluginOutput, ServerBackoff: s.ServerBackoff}
+	return auth.Env{
+		Interceptor:    s.Recording,
+		PluginOutput:   s.PluginOutput,
+		ServerBackoff:  s.ServerBackoff,
+		ServerThrottle: s.ServerThrottle,
+	}
 }
 
 // ReadFile reads a file that a recipe names. A recording keeps the content, so keys must not be read with it.

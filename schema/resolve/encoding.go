@@ -186,12 +186,28 @@ func Infer(encoding *model.Encoding, side model.Side, profile *model.Profile) {
 	encoding.Method = model.ByInference
 	encoding.Schemas = []*model.Schema{{Format: encoding.Format, Root: root}}
 
+	warnOfDataNames(encoding, side, profile)
 	for i := range profile.Fields {
 		field := &profile.Fields[i]
 		mayLackMembers := field.Capped && field.Kind == model.KindRecord
 		if mayLackMembers && field.Path.Root() == side.Root() {
 			warnf(encoding, "the inferred schema lacks some fields: %s", field.Caps[0])
 			return
+		}
+	}
+}
+
+// warnOfDataNames warns of each object that has both fields and members whose names are data. Only
+// the fields are in the inferred schema. The warning does not repeat the other names, which may be personal.
+func warnOfDataNames(encoding *model.Encoding, side model.Side, profile *model.Profile) {
+	for i := range profile.Fields {
+		field := &profile.Fields[i]
+		if field.Role != model.RoleValues || field.Parent < 0 || field.Path.Root() != side.Root() {
+			continue
+		}
+		if profile.Fields[field.Parent].Kind == model.KindRecord {
+			warnf(encoding, "the inferred schema lacks the members at %s, whose names look like data "+
+				"(an id, a date, an address or over 200 bytes)", field.Path)
 		}
 	}
 }
