@@ -64,7 +64,7 @@ func checkIngestArguments(_ *cobra.Command, args []string) error {
 func (c *ingestCommand) registerFlags(flags *pflag.FlagSet) {
 	flags.BoolVarP(&c.dryRun, "dry-run", "n", false, "read and transform, but write no proposal, summary or state")
 	flags.BoolVar(&c.preview, "preview", false, "stop after a few proposals, and leave the state alone")
-	flags.IntVar(&c.previewSize, "preview-workunits", 10, "how many proposals --preview gives, as `N`")
+	flags.IntVar(&c.previewSize, "preview-workunits", 10, "make --preview stop after `N` proposals")
 	flags.BoolVar(&c.strictWarnings, "strict-warnings", false, "exit 1 if there is a warning")
 	flags.BoolVar(&c.noStrictWarnings, "no-strict-warnings", false, "cancel --strict-warnings")
 	flags.BoolVar(&c.testConnection, "test-source-connection", false, "only try the brokers and the registry")

@@ -44,6 +44,10 @@ func newProfileCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "profile TOPIC",
 		Short: "Measure the fields of a topic",
+		Long: `Measure each field of a topic: its nulls, distinct values, range and commonest values.
+
+It reads the newest 10,000 records unless you say otherwise. The second line of the
+output says what the figures are true of.`,
 		Example: `  topiclens profile rides.trips --demo
   topiclens profile rides.trips --demo --all --where 'plan = DAY' --json`,
 		Args: oneArgument("TOPIC"),

@@ -30,7 +30,8 @@ type readFlags struct {
 func (f *readFlags) register(flags *pflag.FlagSet) {
 	f.registerTimes(flags)
 	flags.StringVar(&f.where, "where", "", "only records that match this `FILTER`, such as 'fare > 10 and plan = DAY'")
-	flags.Int32SliceVarP(&f.partitions, "partition", "p", nil, "only these `PARTITIONS`")
+	flags.Int32SliceVarP(&f.partitions, "partition", "p", nil, "only these `PARTITIONS`, such as 0,3")
+	flags.Lookup("partition").DefValue = "" // The help would say "default []".
 	flags.BoolVar(&f.reveal, "reveal", false, "show personal data")
 
 	flags.StringVar(&f.decoding.Format, "format", "",

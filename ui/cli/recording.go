@@ -50,7 +50,7 @@ func newRecordingCommand(a *app) *cobra.Command {
 	list := subcommand("list ARCHIVE", "List a recording's members", c.list)
 
 	extract := subcommand("extract ARCHIVE -o DIR", "Decrypt a recording into a folder", c.extract)
-	extract.Flags().StringVarP(&c.folder, "output-dir", "o", "", "the folder, as `DIR`")
+	extract.Flags().StringVarP(&c.folder, "output-dir", "o", "", "decrypt into this `DIR`")
 	extract.Flags().BoolVar(&c.verify, "verify", true, "warn of a member that does not match its checksum")
 	extract.Flags().BoolVar(&c.noVerify, "no-verify", false, "cancel --verify")
 

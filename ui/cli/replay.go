@@ -42,7 +42,7 @@ func newReplayCommand(a *app) *cobra.Command {
 	flags.StringVar(&c.password, "password", "", passwordHelp)
 	flags.BoolVar(&c.liveSink, "live-sink", false,
 		"send the proposals to the DataHub at --server, with the token in "+recipe.TokenVariable)
-	flags.StringVar(&c.server, "server", "", "the `URL` for --live-sink")
+	flags.StringVar(&c.server, "server", "", "DataHub's `URL`, for --live-sink")
 	flags.StringVar(&c.reportTo, "report-to", "", "write the report to this `FILE`")
 	flags.Bool("use-responses-lib", false, "")
 	flags.Lookup("use-responses-lib").Hidden = true
