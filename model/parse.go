@@ -17,23 +17,32 @@ const (
 // size, or a float if that prints back as the same number, or else a decimal. A number with an
 // exponent, or with more digits than MaxScale or MaxNumberBytes allow, becomes a float.
 func ParseNumber(text []byte) (v Value, ok bool) {
-	n, ok := scanNumber(text)
-	switch {
-	case !ok:
+	v, size := CutNumber(text)
+	if size == 0 || size < len(text) {
 		return Value{}, false
-	case n.isInteger && n.digits <= maxInt64Digits:
-		return Int(n.mantissa), true
+	}
+	return v, true
+}
+
+// CutNumber is [ParseNumber] for the number that a text starts with. Its size is zero if there is none.
+func CutNumber(text []byte) (v Value, size int) {
+	n, size := scanNumber(text)
+	switch {
+	case size == 0:
+		return Value{}, 0
+	case n.isInteger() && n.digits <= maxInt64Digits:
+		return Int(n.mantissa), size
 	case !n.hasExponent && n.digits <= maxFloatDigits && n.scale < len(powersOf10):
 		// Both operands are exact, so the quotient is correctly rounded.
-		return Float(float64(n.mantissa) / float64(powersOf10[n.scale])), true
+		return Float(float64(n.mantissa) / float64(powersOf10[n.scale])), size
 	default:
-		return parseLongNumber(text, n), true
+		return parseLongNumber(text[:size], n), size
 	}
 }
 
-// parseLongNumber is the slow path of [ParseNumber], for a number with many digits or an exponent.
+// parseLongNumber is the slow path of [CutNumber], for a number with many digits or an exponent.
 func parseLongNumber(text []byte, n scannedNumber) Value {
-	if n.isInteger {
+	if n.isInteger() {
 		if i, err := strconv.ParseInt(string(text), 10, 64); err == nil {
 			return Int(i)
 		}
@@ -45,13 +54,13 @@ func parseLongNumber(text []byte, n scannedNumber) Value {
 		return Float(f)
 	}
 	var buffer [32]byte
-	if !n.isInteger && bytes.Equal(strconv.AppendFloat(buffer[:0], f, 'f', -1, 64), text) {
+	if !n.isInteger() && bytes.Equal(strconv.AppendFloat(buffer[:0], f, 'f', -1, 64), text) {
 		return Float(f)
 	}
 
 	digits := bytes.Replace(text, []byte("."), nil, 1)
 	unscaled, _ := new(big.Int).SetString(string(digits), 10)
-	if n.isInteger {
+	if n.isInteger() {
 		return BigNumber(KindInt, unscaled, 0)
 	}
 	return BigNumber(KindDecimal, unscaled, int16(n.scale))
@@ -64,66 +73,65 @@ type scannedNumber struct {
 	// digits counts the digits before the exponent, and scale those of them that are after the point.
 	digits      int
 	scale       int
-	isInteger   bool
 	hasExponent bool
 }
 
-// scanNumber reports false unless the whole text is a number in JSON's syntax.
-func scanNumber(text []byte) (n scannedNumber, ok bool) {
-	negative := len(text) > 0 && text[0] == '-'
-	if negative {
-		text = text[1:]
+func (n scannedNumber) isInteger() bool { return n.scale == 0 && !n.hasExponent }
+
+// scanNumber reads the longest number in JSON's syntax that a text starts with. Its size is zero if there is none.
+func scanNumber(text []byte) (n scannedNumber, size int) {
+	isNegative := len(text) > 0 && text[0] == '-'
+	start := 0
+	if isNegative {
+		start = 1
 	}
 
-	wholeDigits := n.scanDigits(text)
-	hasLeadingZero := wholeDigits > 1 && text[0] == '0'
+	mantissa, end := scanDigits(text, start, 0)
+	wholeDigits := end - start
+	hasLeadingZero := wholeDigits > 1 && text[start] == '0'
 	if wholeDigits == 0 || hasLeadingZero {
-		return n, false
-	}
-	text = text[wholeDigits:]
-	n.isInteger = len(text) == 0
-
-	if len(text) > 0 && text[0] == '.' {
-		n.scale = n.scanDigits(text[1:])
-		if n.scale == 0 {
-			return n, false
-		}
-		text = text[1+n.scale:]
+		return n, 0
 	}
 
-	if negative {
-		n.mantissa = -n.mantissa
+	if hasFraction := end+1 < len(text) && text[end] == '.' && isDigit(text[end+1]); hasFraction {
+		point := end
+		mantissa, end = scanDigits(text, point+1, mantissa)
+		n.scale = end - point - 1
 	}
-	n.hasExponent = len(text) > 0
-	return n, !n.hasExponent || isExponent(text)
+	if isNegative {
+		mantissa = -mantissa
+	}
+	n.mantissa = mantissa
+	n.digits = wholeDigits + n.scale
+
+	if end < len(text) && (text[end] == 'e' || text[end] == 'E') {
+		exponent := exponentSize(text[end:])
+		n.hasExponent = exponent > 0
+		end += exponent
+	}
+	return n, end
 }
 
-// scanDigits adds the digits at the start of text to the mantissa, and returns how many there are.
-func (n *scannedNumber) scanDigits(text []byte) int {
-	count := 0
-	for count < len(text) && isDigit(text[count]) {
-		n.mantissa = n.mantissa*10 + int64(text[count]-'0')
-		count++
+// scanDigits appends the digits from a position on to a mantissa. It returns that, and the position after them.
+func scanDigits(text []byte, position int, mantissa int64) (int64, int) {
+	for ; position < len(text) && isDigit(text[position]); position++ {
+		mantissa = mantissa*10 + int64(text[position]-'0')
 	}
-	n.digits += count
-	return count
+	return mantissa, position
 }
 
-// isExponent reports whether the whole text is an exponent, such as "e5" or "E-10".
-func isExponent(text []byte) bool {
-	if len(text) < 2 {
-		return false
+// exponentSize takes a text that starts with an "e". It returns the size of
+// the exponent that this begins, such as "e5" or "E-10", or zero if no digit follows.
+func exponentSize(text []byte) int {
+	start := len("e")
+	if len(text) > start && (text[start] == '+' || text[start] == '-') {
+		start++
 	}
-	if text[0] != 'e' && text[0] != 'E' {
-		return false
+	_, end := scanDigits(text, start, 0)
+	if end == start {
+		return 0
 	}
-
-	digits := text[1:]
-	if digits[0] == '+' || digits[0] == '-' {
-		digits = digits[1:]
-	}
-	var exponent scannedNumber
-	return len(digits) > 0 && exponent.scanDigits(digits) == len(digits)
+	return end
 }
 
 func isDigit(b byte) bool { return b-'0' <= 9 }

@@ -21,7 +21,7 @@ func (r *reader) readEdge(ctx context.Context, from edge, selection model.Select
 		p.isQuiet = depths[i] == 0
 	}
 	r.openWindows(from, line.ranges, withOneEach(depths, r.partitions))
-	r.scan(ctx, r.take)
+	r.scanAhead(ctx, r.take)
 	r.takeFromUnsampled(ctx, from, selection)
 
 	for ctx.Err() == nil && r.remaining > 0 && r.hasUnopened() {
@@ -29,7 +29,7 @@ func (r *reader) readEdge(ctx context.Context, from edge, selection model.Select
 		if r.openWindows(from, line.ranges, line.depths(ctx, round.passed)) > r.remaining {
 			r.narrowWindows(ctx, from)
 		}
-		r.scan(ctx, r.take)
+		r.scanAhead(ctx, r.take)
 	}
 	return ctx.Err() == nil || r.remaining == 0
 }
@@ -78,7 +78,7 @@ type matches struct {
 func (r *reader) narrowWindows(ctx context.Context, from edge) {
 	limit := int(r.remaining)
 	byPartition := map[int32]matches{}
-	r.scan(ctx, func(p *partition, records []model.Record) {
+	r.scanAhead(ctx, func(p *partition, records []model.Record) {
 		found := byPartition[p.Partition]
 		found.count += int64(len(records))
 		for i := range records {

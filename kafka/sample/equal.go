@@ -35,7 +35,7 @@ func (r *reader) readForwards(ctx context.Context, strategy model.Strategy, seed
 		for i, p := range r.partitions {
 			shareAmongCursors(quotas[i], p.cursors)
 		}
-		r.scan(ctx, r.take)
+		r.scanAhead(ctx, r.take)
 	}
 }
 
@@ -101,7 +101,7 @@ func (r *reader) readBackwards(ctx context.Context) bool {
 		if factor > 1 {
 			r.narrowToNewest(ctx, quotas, readFrom)
 		}
-		r.scan(ctx, r.take)
+		r.scanAhead(ctx, r.take)
 		if ctx.Err() != nil && r.remaining > 0 {
 			return false
 		}
@@ -117,7 +117,7 @@ func (r *reader) narrowToNewest(ctx context.Context, quotas []int64, readFrom ma
 	}
 
 	newest := map[*partition][]int64{}
-	r.scan(ctx, func(p *partition, records []model.Record) {
+	r.scanAhead(ctx, func(p *partition, records []model.Record) {
 		offsets := newest[p]
 		for i := range records {
 			offsets = append(offsets, records[i].Offset)

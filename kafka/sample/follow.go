@@ -153,7 +153,7 @@ func (f *follower) poll(ctx context.Context) error {
 		cursors := []*cursor{f.cursorFor(offsets)}
 		r.partitions = append(r.partitions, &partition{OffsetRange: offsets, cursors: cursors})
 	}
-	r.scan(ctx, r.take)
+	r.scanAhead(ctx, r.take)
 	f.isIdle = r.scanned == 0
 
 	for _, p := range r.partitions {

@@ -36,6 +36,9 @@ func cursorOver(start, end int64) *cursor { return &cursor{next: start, end: end
 
 func (c *cursor) isPending() bool { return c.want > 0 && c.next < c.end }
 
+// mayStopEarly reports whether the cursor could have all the records that it wants before its last offset.
+func (c *cursor) mayStopEarly() bool { return c.isPending() && c.want < c.unread() }
+
 // unread returns how many offsets the cursor has yet to pass.
 func (c *cursor) unread() int64 { return max(0, c.end-c.next) + c.wrapEnd - c.wrapStart }
 
@@ -173,9 +176,22 @@ func (r *reader) reportProgress() {
 	}
 }
 
-// scan fetches until no cursor is pending. Partitions take turns, so
-// that a read which is cut short is still spread over all of them.
+// scan fetches until no cursor is pending. handle may change the cursors.
 func (r *reader) scan(ctx context.Context, handle recordHandler) {
+	r.fetchAll(ctx, &backlog{reader: r, handle: handle})
+}
+
+// scanAhead is [reader.scan] for a handler that leaves the cursors alone. If each cursor takes all
+// its records, they cannot change what is fetched next, so they are handled during the next fetch.
+func (r *reader) scanAhead(ctx context.Context, handle recordHandler) {
+	mayStopEarly := func(p *partition) bool { return slices.ContainsFunc(p.cursors, (*cursor).mayStopEarly) }
+	canWait := !slices.ContainsFunc(r.partitions, mayStopEarly)
+	r.fetchAll(ctx, &backlog{reader: r, handle: handle, canWait: canWait})
+}
+
+// fetchAll fetches until no cursor is pending. Partitions take turns, so
+// that a read which is cut short is still spread over all of them.
+func (r *reader) fetchAll(ctx context.Context, arrived *backlog) {
 	queue := slices.Clone(r.partitions)
 	for _, p := range queue {
 		p.resetFetchBytes()
@@ -184,15 +200,15 @@ func (r *reader) scan(ctx context.Context, handle recordHandler) {
 	for ctx.Err() == nil {
 		fetched, requests, waiting := r.planFetch(queue)
 		if len(requests) == 0 {
-			return
+			break
 		}
 
 		var starved, served []*partition
-		for i, batch := range r.fetch(ctx, requests) {
+		for i, batch := range arrived.handleDuringFetch(ctx, requests) {
 			p := fetched[i]
 			// An error after the context has ended is not the partition's.
 			if batch.Err == nil || ctx.Err() == nil {
-				r.applyBatch(ctx, p, requests[i].Offset, batch, handle)
+				r.applyBatch(ctx, p, requests[i].Offset, batch, arrived)
 			}
 			if batch.Starved {
 				starved = append(starved, p)
@@ -203,10 +219,20 @@ func (r *reader) scan(ctx context.Context, handle recordHandler) {
 		// Only the first partition of a request is sure to get a batch, so the starved ones go first.
 		queue = slices.Concat(starved, waiting, served)
 	}
+	arrived.handleAll()
 }
 
 // FetchFunc is [kafka.Cluster.Fetch] for the topic of one read.
 type FetchFunc func(context.Context, kafka.Cluster, []kafka.FetchRequest) []kafka.Batch
+
+// FailedBatches returns the result of a fetch that failed as a whole.
+func FailedBatches(requests []kafka.FetchRequest, err error) []kafka.Batch {
+	failed := make([]kafka.Batch, len(requests))
+	for i, request := range requests {
+		failed[i] = kafka.Batch{Next: request.Offset, Err: err}
+	}
+	return failed
+}
 
 func (r *reader) fetch(ctx context.Context, requests []kafka.FetchRequest) []kafka.Batch {
 	if r.fetchWith != nil {
@@ -243,7 +269,7 @@ func (r *reader) planFetch(
 }
 
 // applyBatch gives a batch, which was fetched from an offset, to every cursor that it reaches.
-func (r *reader) applyBatch(ctx context.Context, p *partition, from int64, batch kafka.Batch, handle recordHandler) {
+func (r *reader) applyBatch(ctx context.Context, p *partition, from int64, batch kafka.Batch, arrived *backlog) {
 	switch {
 	case errors.Is(batch.Err, kafka.ErrOutOfRange):
 		r.skipRemovedOffsets(ctx, p, from)
@@ -264,17 +290,21 @@ func (r *reader) applyBatch(ctx context.Context, p *partition, from int64, batch
 		if !c.isPending() || c.next < from || c.next >= batch.Next {
 			continue
 		}
-		records := r.pick(between(batch.Records, c.next, c.end), c.want)
-		c.want -= int64(len(records))
+		records := between(batch.Records, c.next, c.end)
+		if arrived.canWait {
+			arrived.add(p, c, records)
+			r.advance(c, batch.Next)
+			continue
+		}
 
+		records = r.pick(c, records)
 		// A cursor that has enough stops behind its last record, since it may be asked for more later.
 		reached := batch.Next
 		if c.want == 0 {
 			reached = records[len(records)-1].Offset + 1
 		}
-		r.scanned += min(reached, c.end) - c.next
-		c.advance(reached)
-		handle(p, records)
+		r.advance(c, reached)
+		arrived.handle(p, records)
 	}
 
 	next := p.nextCursor()
@@ -287,12 +317,20 @@ func (r *reader) applyBatch(ctx context.Context, p *partition, from int64, batch
 	}
 }
 
-// pick returns the first records that pass the filter, up to limit.
-func (r *reader) pick(records []model.Record, limit int64) []model.Record {
+// advance moves a cursor forwards, and counts the offsets that it passes.
+func (r *reader) advance(c *cursor, to int64) {
+	r.scanned += min(to, c.end) - c.next
+	c.advance(to)
+}
+
+// pick returns the first records that pass the filter, as many as a cursor wants, and counts them as taken by it.
+func (r *reader) pick(c *cursor, records []model.Record) []model.Record {
 	if r.filter != nil {
 		records = r.filter(records)
 	}
-	return records[:min(limit, int64(len(records)))]
+	records = records[:min(c.want, int64(len(records)))]
+	c.want -= int64(len(records))
+	return records
 }
 
 // between returns the records with an offset from start up to end.

@@ -7,6 +7,7 @@ import (
 
 	"topiclens/kafka"
 	"topiclens/kafka/memory"
+	"topiclens/kafka/sample"
 	"topiclens/model"
 )
 
@@ -35,7 +36,8 @@ type fetcher struct {
 	stop       context.CancelFunc
 	wasStopped bool
 
-	// memory holds the records of the latest fetch, which take heldBytes. They have been handed on by the next.
+	// memory holds the records of the latest fetch, which take heldBytes. Those of the fetch before
+	// are no longer counted. If the read fetches ahead, a few of them are still being handed on.
 	memory    readMemory
 	heldBytes int64
 	// largestBatch is the most bytes that one partition has sent at once, or zero before the first.
@@ -122,11 +124,7 @@ func (f *fetcher) fetchFromBrokers(
 		askedBytes += int64(requests[i].MaxBytes)
 	}
 	if err := f.reserve(len(requests), askedBytes); err != nil {
-		failed := make([]kafka.Batch, len(requests))
-		for i, request := range requests {
-			failed[i] = kafka.Batch{Next: request.Offset, Err: err}
-		}
-		return failed
+		return sample.FailedBatches(requests, err)
 	}
 
 	batches := cluster.Fetch(ctx, f.topic.Name, requests)

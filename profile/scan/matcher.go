@@ -37,7 +37,7 @@ func (m *matcher) matches(ctx context.Context, records []model.Record) ([]model.
 		end := len(records) * (worker + 1) / workers
 		var record model.DecodableRecord
 		for i := start; i < end; i++ {
-			record = m.schemas.Open(ctx, &records[i])
+			m.schemas.OpenInto(ctx, &records[i], &record)
 			passed[i] = m.filters[worker].Match(&record)
 		}
 	})

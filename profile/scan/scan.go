@@ -315,7 +315,7 @@ func (s *Scan[C]) consume(ctx context.Context, r *read, w *worker[C], chunk []mo
 				break
 			}
 			for i := range part {
-				opened[i] = r.Schemas.Open(ctx, &part[i])
+				r.Schemas.OpenInto(ctx, &part[i], &opened[i])
 			}
 			if ctx.Err() != nil {
 				break

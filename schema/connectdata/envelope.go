@@ -176,7 +176,12 @@ func cutName(text []byte, quotedName string) (rest []byte, ok bool) {
 	return cutToken(rest, ":")
 }
 
-func skipSpace(text []byte) []byte { return bytes.TrimLeft(text, " \n\t\r") }
+func skipSpace(text []byte) []byte {
+	if len(text) > 0 && text[0] > ' ' {
+		return text // Every JSON record comes here several times, and TrimLeft takes long to start.
+	}
+	return bytes.TrimLeft(text, " \n\t\r")
+}
 
 // connectSchema is a schema as JsonConverter writes it.
 type connectSchema struct {

@@ -10,7 +10,7 @@ import (
 // value is labelled, never whether or with what content it is reported.
 type Guide interface {
 	// Route is called before every value but null, and returns nil if it knows
-	// nothing of that value. It may look ahead, but must leave d where it was.
+	// nothing of that value. It may read as much of d as it needs.
 	Route(d *jx.Decoder) *Route
 }
 

@@ -45,23 +45,23 @@ func Walk(data []byte, guide Guide, v model.Visitor) error {
 	}
 	repaired := Repair(data)
 	if bytes.Equal(repaired, data) {
-		return constantError(err, data)
+		return explain(err, data)
 	}
 
 	var resume resumer
 	_ = walkText(data, guide, &resume, false) // It fails again, after the events that v has had.
 	resume.out = v
-	return constantError(walkText(repaired, guide, &resume, true), repaired)
+	return explain(walkText(repaired, guide, &resume, true), repaired)
 }
 
 // Validate returns the error of data that is not JSON as it stands, without [Repair].
 func Validate(data []byte) error {
-	return constantError(walkText(data, nil, model.Discard{}, false), data)
+	return explain(walkText(data, nil, model.Discard{}, false), data)
 }
 
 func walkText(data []byte, guide Guide, v model.Visitor, isRepaired bool) error {
 	w := walkPool.Get().(*walk)
-	w.decoder.ResetBytes(data)
+	w.reset(data)
 	w.visitor = v
 	w.isRepaired = isRepaired
 
@@ -75,12 +75,10 @@ func walkText(data []byte, guide Guide, v model.Visitor, isRepaired bool) error 
 // TrimBOM drops the byte order mark with which some tools start UTF-8 text.
 func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
 
-// constantError replaces an error of the decoder, which quotes the record, with one of this package's.
-func constantError(err error, data []byte) error {
+// explain replaces errSyntax with the error that says whether data is cut off or malformed.
+func explain(err error, data []byte) error {
 	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, model.ErrTooDeep), errors.Is(err, model.ErrTrailing), errors.Is(err, ErrMalformed):
+	case !errors.Is(err, errSyntax):
 		return err
 	case isValidPrefix(data):
 		return ErrCutOff
@@ -89,8 +87,7 @@ func constantError(err error, data []byte) error {
 	}
 }
 
-// isValidPrefix reports whether data is the start of valid JSON. jx cannot tell:
-// to it "no" is a cut-off null, and an end after a colon is a bad token.
+// isValidPrefix reports whether data is the start of valid JSON.
 func isValidPrefix(data []byte) bool {
 	// Append a byte that JSON never allows, and see whether it is the first fault.
 	const neverValid = 0

@@ -42,7 +42,7 @@ func WalkMembers(data []byte, guide Guide, names [][]byte, v model.Visitor) erro
 func (w *walk) namedMembers(object []byte, guide Guide, names [][]byte) error {
 	route := &unguided
 	if guide != nil {
-		w.decoder.ResetBytes(object)
+		w.reset(object)
 		route = w.follow(guide)
 	}
 	w.visitor.Begin(route.objectKind())
@@ -51,7 +51,7 @@ func (w *walk) namedMembers(object []byte, guide Guide, names [][]byte) error {
 		finder := memberFinder{object: object, searched: 1, tracked: 1}
 		for value := finder.next(name); value != nil; value = finder.next(name) {
 			w.visitor.Member(name)
-			w.decoder.ResetBytes(value)
+			w.reset(value)
 			if err := w.value(route.memberGuide(name), 1); err != nil {
 				return err
 			}

@@ -1,18 +1,14 @@
 package jsondoc
 
 import (
-	"errors"
-	"io"
 	"math"
-
-	"github.com/go-faster/jx"
 
 	"topiclens/model"
 )
 
 // walk is the state of one pass over one record.
 type walk struct {
-	decoder jx.Decoder
+	scanner
 	visitor model.Visitor
 	// isRepaired is set if the text comes from [Repair].
 	isRepaired bool
@@ -22,51 +18,46 @@ func (w *walk) document(guide Guide) error {
 	if err := w.value(guide, 0); err != nil {
 		return err
 	}
-	if !w.atEnd() {
+	w.peek()
+	if len(w.rest()) > 0 {
 		return model.ErrTrailing
 	}
 	return nil
 }
 
-// atEnd reports whether only white space is left. Next alone returns Invalid for
-// the end and for a stray byte alike.
-func (w *walk) atEnd() bool {
-	return w.decoder.Next() == jx.Invalid && errors.Is(w.decoder.Skip(), io.EOF)
-}
-
 // value reports the next value, which lies inside depth containers.
 func (w *walk) value(guide Guide, depth int) error {
-	next := w.decoder.Next()
+	first := w.peek()
 	route := &unguided
-	if guide != nil && next != jx.Null {
+	if guide != nil && first != 'n' {
 		route = w.follow(guide)
 	}
-	switch next {
-	case jx.String:
-		text, err := w.decoder.StrBytes()
-		return w.scalar(model.String(text), err)
-	case jx.Number:
-		return w.number()
-	case jx.Bool:
-		b, err := w.decoder.Bool()
-		return w.scalar(model.Bool(b), err)
-	case jx.Null:
-		return w.scalar(model.Null(), w.decoder.Null())
-	case jx.Object:
-		return w.object(route, depth+1)
-	case jx.Array:
-		return w.array(route, depth+1)
-	default:
-		if w.atEnd() {
-			return ErrCutOff
+	switch first {
+	case '"':
+		text, ok := w.string()
+		if !ok {
+			return errSyntax
 		}
-		return ErrMalformed
+		w.visitor.Scalar(model.String(text))
+		return nil
+	case '{':
+		return w.object(route, depth+1)
+	case '[':
+		return w.array(route, depth+1)
+	case 't':
+		return w.word("true", model.Bool(true))
+	case 'f':
+		return w.word("false", model.Bool(false))
+	case 'n':
+		return w.word("null", model.Null())
+	default:
+		return w.number()
 	}
 }
 
 // follow returns the route that guide picks for the next value, and reports its branch if it has one.
 func (w *walk) follow(guide Guide) *Route {
-	route := guide.Route(&w.decoder)
+	route := guide.Route(w.lookAhead())
 	if route == nil {
 		return &unguided
 	}
@@ -76,74 +67,73 @@ func (w *walk) follow(guide Guide) *Route {
 	return route
 }
 
-// scalar reports v, unless reading it failed with err.
-func (w *walk) scalar(v model.Value, err error) error {
-	if err == nil {
-		w.visitor.Scalar(v)
+// word reports v if the text goes on with its spelling.
+func (w *walk) word(spelling string, v model.Value) error {
+	if !w.takeWord(spelling) {
+		return errSyntax
 	}
-	return err
+	w.visitor.Scalar(v)
+	return nil
 }
 
 func (w *walk) number() error {
-	text, err := w.decoder.Raw()
-	if err != nil {
-		return err
+	text := w.rest()
+	number, size := model.CutNumber(text)
+	w.position += size
+	// Reporting the 1 of "1x" would be wrong, because a repair could still make another number of it.
+	if size == 0 || !w.isAtEndOfValue() {
+		return errSyntax
 	}
-	number, ok := model.ParseNumber(text)
-	if !ok {
-		return ErrMalformed
-	}
-	if w.isRepaired && string(text) == notANumber {
+	if w.isRepaired && string(text[:size]) == notANumber {
 		number = model.Float(math.NaN())
 	}
 	w.visitor.Scalar(number)
 	return nil
 }
 
-// Containers use jx's iterators because its callbacks wrap an error once for
-// every level that it passes.
-
 func (w *walk) object(route *Route, depth int) error {
 	if depth > model.MaxDepth {
 		return model.ErrTooDeep
 	}
-	members, err := w.decoder.ObjIter()
-	if err != nil {
-		return err
-	}
-
+	w.position++
 	w.visitor.Begin(route.objectKind())
-	for members.Next() {
-		name := members.Key()
+
+	for hasMore := w.peek() != '}'; hasMore; hasMore = w.take(',') {
+		if w.peek() != '"' {
+			return errSyntax
+		}
+		name, ok := w.string()
+		if !ok || !w.take(':') {
+			return errSyntax
+		}
 		w.visitor.Member(name)
 		if err := w.value(route.memberGuide(name), depth); err != nil {
 			return err
 		}
 	}
-	return w.end(members.Err())
+	return w.end('}')
 }
 
 func (w *walk) array(route *Route, depth int) error {
 	if depth > model.MaxDepth {
 		return model.ErrTooDeep
 	}
-	items, err := w.decoder.ArrIter()
-	if err != nil {
-		return err
-	}
+	w.position++
 	w.visitor.Begin(model.KindArray)
-	for items.Next() {
+
+	for hasMore := w.peek() != ']'; hasMore; hasMore = w.take(',') {
 		if err := w.value(route.Elements, depth); err != nil {
 			return err
 		}
 	}
-	return w.end(items.Err())
+	return w.end(']')
 }
 
-// end closes an object or array, unless reading it failed with err.
-func (w *walk) end(err error) error {
-	if err == nil {
-		w.visitor.End()
+// end closes an object or an array, if its closing bracket comes next.
+func (w *walk) end(bracket byte) error {
+	if !w.take(bracket) {
+		return errSyntax
 	}
-	return err
+	w.visitor.End()
+	return nil
 }

@@ -34,11 +34,7 @@ func (s *slot) Route(d *jx.Decoder) *jsondoc.Route {
 
 	// After a syntax error the walk goes on without a guide, until it meets the error and reports it.
 	// With a guide, every union below this one would read up to the error again.
-	var chosen *branch
-	_ = d.Capture(func(d *jx.Decoder) (err error) {
-		chosen, err = chooseBranch(d, candidates)
-		return err
-	})
+	chosen, _ := chooseBranch(d, candidates)
 	if chosen == nil {
 		return nil
 	}

@@ -19,20 +19,19 @@ type envelopes struct {
 	inHeaders atomic.Pointer[[]model.Envelope]
 }
 
-// open returns what is inside a payload of JSON that embeds a Connect schema, or else the payload itself.
-func (e *envelopes) open(side model.Side, payload model.Payload) model.Payload {
+// open replaces a payload of JSON that embeds a Connect schema with what is inside it.
+func (e *envelopes) open(side model.Side, payload *model.Payload) {
 	if _, isPlainJSON := payload.Walker.(jsondoc.Walker); !isPlainJSON || payload.Schema != nil {
-		return payload
+		return
 	}
 	inner, ok := e.connect[side].Open(payload.Body)
 	if !ok && e.inCloudEvents.Load() {
 		inner, ok = e.connect[side].OpenCloudEvent(payload.Body)
 	}
-	if !ok {
-		return payload
+	if ok {
+		inner.Misfit = payload.Misfit
+		*payload = inner
 	}
-	inner.Misfit = payload.Misfit
-	return inner
 }
 
 // learn looks for envelopes in the first records that it is given. A profile could not tell

@@ -35,7 +35,8 @@ func (t *Topic) learnGuesses(ctx context.Context, records []model.Record) {
 	var millis []int64
 	size := min(len(records), SampleSize)
 	for i := range size {
-		record := t.openAsWritten(ctx, &records[i*len(records)/size])
+		var record model.DecodableRecord
+		t.openAsWritten(ctx, &records[i*len(records)/size], &record)
 		millis = append(millis, record.Millis)
 		values = append(values, &record.ValuePayload)
 		keys = append(keys, &record.KeyPayload)

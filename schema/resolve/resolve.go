@@ -89,24 +89,32 @@ func (t *Topic) Learn(ctx context.Context, records []model.Record) {
 
 // Open finds how to walk both sides of a record. It may wait for the registry.
 func (t *Topic) Open(ctx context.Context, record *model.Record) model.DecodableRecord {
-	opened := t.openAsWritten(ctx, record)
-	if learned := t.guesses.Load(); learned != nil {
-		learned.addTo(&opened)
-	}
-	if opened.ValuePayload.Err != nil {
-		t.openCompressed(&opened)
-	}
+	var opened model.DecodableRecord
+	t.OpenInto(ctx, record, &opened)
 	return opened
 }
 
-// openAsWritten is [Topic.Open] without the guesses.
-func (t *Topic) openAsWritten(ctx context.Context, record *model.Record) model.DecodableRecord {
-	return model.DecodableRecord{
-		Record:       record,
-		Topic:        t.name,
-		KeyPayload:   t.envelopes.open(model.KeySide, t.decoders[model.KeySide].Open(ctx, record)),
-		ValuePayload: t.envelopes.open(model.ValueSide, t.decoders[model.ValueSide].Open(ctx, record)),
+// OpenInto is [Topic.Open] for a loop over many records, where copying each result would take a fifth of the time.
+func (t *Topic) OpenInto(ctx context.Context, record *model.Record, opened *model.DecodableRecord) {
+	t.openAsWritten(ctx, record, opened)
+	if learned := t.guesses.Load(); learned != nil {
+		learned.addTo(opened)
 	}
+	if opened.ValuePayload.Err != nil {
+		t.openCompressed(opened)
+	}
+}
+
+// openAsWritten is [Topic.OpenInto] without the guesses.
+func (t *Topic) openAsWritten(ctx context.Context, record *model.Record, opened *model.DecodableRecord) {
+	opened.Record = record
+	opened.Topic = t.name
+	opened.HeaderGuesses = nil
+
+	opened.KeyPayload = t.decoders[model.KeySide].Open(ctx, record)
+	t.envelopes.open(model.KeySide, &opened.KeyPayload)
+	opened.ValuePayload = t.decoders[model.ValueSide].Open(ctx, record)
+	t.envelopes.open(model.ValueSide, &opened.ValuePayload)
 }
 
 // IsRaw reports whether an override has a side read as plain text or bytes.
