@@ -38,10 +38,14 @@ type Memory interface {
 //
 // The error for a batch that it has to skip has no kind. It is thus no warning, since records were left unread.
 func decodeBatch(from FetchRequest, response *kmsg.FetchResponseTopicPartition, budget *decompressionBudget) Batch {
+	slab := recordSlabs.Get().(*recordSlab)
+	defer slab.release()
+
 	options := kgo.ProcessFetchPartitionOpts{
 		Offset:         from.Offset,
 		Partition:      from.Partition,
 		IsolationLevel: kgo.ReadCommitted(),
+		Pools:          []kgo.Pool{slab},
 	}
 	decompressor := &partitionDecompressor{budget: budget, memory: from.Memory}
 	fetched, next := kgo.ProcessFetchPartition(options, response, decompressor, nil)

@@ -172,7 +172,9 @@ func (l *literal) isContainedIn(v *model.Value) bool {
 	case v.Kind == model.KindInt && v.Bytes == nil && l.mayBeInNumberOrTime:
 		var buffer [20]byte
 		return bytes.Contains(strconv.AppendInt(buffer[:0], v.Int, 10), l.lower)
-	case v.Kind == model.KindBool, v.Kind.IsScalar() && l.mayBeInNumberOrTime:
+	case v.Kind == model.KindBool:
+		return strings.Contains(strconv.FormatBool(v.Int != 0), string(l.lower))
+	case v.Kind.IsScalar() && l.mayBeInNumberOrTime:
 		return containsFold([]byte(v.String()), l.lower)
 	default:
 		return false

@@ -223,7 +223,9 @@ func walkMemory(batches []kafka.Batch) int64 {
 func recordsMemory(records []model.Record) int64 {
 	var size int64
 	for i := range records {
-		size += int64(records[i].Size()) + overheadPerRecord
+		size += recordMemory(&records[i])
 	}
 	return size
 }
+
+func recordMemory(record *model.Record) int64 { return int64(record.Size()) + overheadPerRecord }

@@ -20,9 +20,11 @@ import (
 const (
 	// The first inlineRecords are consumed by the goroutine that reads them, so that a small scan needs one consumer.
 	inlineRecords = 10_000
-	// A worker gets chunkRecords at a time, and the chunks that wait for workers hold at most queuedBytes.
-	chunkRecords = 1024
-	queuedBytes  = 8 << 20
+	// A worker gets about chunkBytes of records at a time, and queuedChunksPerWorker of those may wait for it.
+	chunkBytes            = 256 << 10
+	queuedChunksPerWorker = 6
+	// maxHeldBackBytes is the most that the first records of a read may take before they are consumed.
+	maxHeldBackBytes = 8 << 20
 	// A scan is large once it holds the memory limit divided by largeScanDivisor.
 	largeScanDivisor = 8
 	// topicsAtOnce is how many topics [Scan.ReadAll] fetches from at the same time.
@@ -62,8 +64,9 @@ type Scan[C Consumer[C]] struct {
 	records atomic.Int64
 	// isFull is set once records were left out because of the memory limit.
 	isFull atomic.Bool
-	// queueSpace counts the bytes of the chunks that wait for a worker.
+	// queueSpace counts the bytes of the chunks that wait for a worker, up to queueBytes.
 	queueSpace *semaphore.Weighted
+	queueBytes int64
 	running    task.Group
 
 	// account is the scan's part of the scanner's memory budget.
@@ -80,11 +83,13 @@ type Scan[C Consumer[C]] struct {
 
 // New starts a scan that has read nothing yet. The caller must close it.
 func New[C Consumer[C]](scanner *Scanner, config Config[C]) *Scan[C] {
+	queueBytes := int64(scanner.options.Workers) * queuedChunksPerWorker * chunkBytes
 	return &Scan[C]{
 		scanner:    scanner,
 		config:     config,
 		account:    scanner.memory.NewAccount(),
-		queueSpace: semaphore.NewWeighted(queuedBytes),
+		queueSpace: semaphore.NewWeighted(queueBytes),
+		queueBytes: queueBytes,
 		workers:    []*worker[C]{{consumer: config.NewConsumer()}},
 	}
 }
@@ -132,7 +137,7 @@ func (s *Scan[C]) Read(ctx context.Context, request Request) Coverage {
 			return
 		}
 		heldBack = append(heldBack, records...)
-		if len(heldBack) >= resolve.SampleSize || chunkBytes(heldBack) == queuedBytes {
+		if len(heldBack) >= resolve.SampleSize || recordsMemory(heldBack) >= maxHeldBackBytes {
 			s.dispatch(ctx, r, heldBack)
 			heldBack = nil
 			isHolding = false
@@ -249,11 +254,13 @@ func (s *Scan[C]) currentWorkers() []*worker[C] {
 // dispatch consumes records itself while the scan is small, and later queues them for the workers.
 func (s *Scan[C]) dispatch(ctx context.Context, r *read, records []model.Record) {
 	r.Schemas.Learn(ctx, records)
-	for chunk := range slices.Chunk(records, chunkRecords) {
+	for len(records) > 0 {
+		chunk, size := firstChunk(records)
+		records = records[len(chunk):]
 		if s.records.Load() < inlineRecords {
 			s.consume(ctx, r, s.currentWorkers()[0], chunk)
 		} else {
-			s.enqueue(ctx, r, chunk)
+			s.enqueue(ctx, r, chunk, size)
 		}
 
 		total := s.records.Add(int64(len(chunk)))
@@ -264,8 +271,8 @@ func (s *Scan[C]) dispatch(ctx context.Context, r *read, records []model.Record)
 }
 
 // enqueue hands a chunk to the next worker. It waits while too many bytes are queued.
-func (s *Scan[C]) enqueue(ctx context.Context, r *read, chunk []model.Record) {
-	size := chunkBytes(chunk)
+func (s *Scan[C]) enqueue(ctx context.Context, r *read, chunk []model.Record, size int64) {
+	size = min(size, s.queueBytes) // Otherwise a huge record would wait for ever.
 	if err := s.queueSpace.Acquire(ctx, size); err != nil {
 		r.fail(err)
 		return
@@ -347,7 +354,12 @@ func (s *Scan[C]) reserveMemory(ctx context.Context, w *worker[C]) bool {
 	return true
 }
 
-// chunkBytes estimates the memory that a chunk keeps alive. It is at most queuedBytes, so that any chunk can be queued.
-func chunkBytes(chunk []model.Record) int64 {
-	return min(recordsMemory(chunk), queuedBytes)
+// firstChunk returns the first records that reach chunkBytes together, and the memory that they keep alive.
+func firstChunk(records []model.Record) (chunk []model.Record, size int64) {
+	count := 0
+	for count < len(records) && size < chunkBytes {
+		size += recordMemory(&records[count])
+		count++
+	}
+	return records[:count], size
 }

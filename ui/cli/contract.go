@@ -67,11 +67,11 @@ func (c *suggestCommand) run(ctx context.Context, topic string) error {
 	if c.read.reveal {
 		c.warn("--reveal is ignored, since a contract never holds a personal value")
 	}
+	c.setGCPercent(scanGCPercent)
 	overrides, err := session.CompileOverrides(c.read.decoding)
 	if err != nil {
 		return err
 	}
-	c.setGCPercent(profileGCPercent)
 	opened, err := c.open(ctx, openOptions{})
 	if err != nil {
 		return err

@@ -17,9 +17,6 @@ import (
 )
 
 const (
-	// profileGCPercent keeps a profile's heap small. Most of it is fetched bytes, which cost little to collect.
-	profileGCPercent = 65
-
 	// These are the widths of two columns of the table of fields.
 	summaryWidth = 44
 	shapeWidth   = 8
@@ -100,7 +97,6 @@ func (c *profileCommand) selection(flags *pflag.FlagSet) (model.Selection, error
 }
 
 func (c *profileCommand) run(ctx context.Context, topic string, selection model.Selection) error {
-	c.setGCPercent(profileGCPercent)
 	reader, err := c.read.openTopic(ctx, c.app, topic, openOptions{})
 	if err != nil {
 		return err

@@ -21,8 +21,7 @@ const (
 	// terminalRows is how many rows a table has in a terminal, unless --limit says otherwise.
 	terminalRows = 50
 
-	// A small query is faster if the collector seldom runs. A large one is held to queryHeapBytes.
-	queryGCPercent = 300
+	// queryHeapBytes is the size near which the garbage collector keeps a query with millions of groups.
 	queryHeapBytes = 400 << 20
 )
 
@@ -110,7 +109,6 @@ func (c *queryCommand) run(ctx context.Context, topic string) error {
 	}
 	selection.LastOfKey = c.latest
 
-	c.setGCPercent(queryGCPercent)
 	c.setMemoryLimit(queryHeapBytes)
 	reader, err := c.read.openTopic(ctx, c.app, topic, openOptions{})
 	if err != nil {

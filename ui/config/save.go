@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -19,7 +20,10 @@ import (
 
 const editByHand = "edit it by hand"
 
-var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,39}$`)
+// maxNameLength is not part of namePattern, since repeating those classes so often slows every start of the program.
+const maxNameLength = 40
+
+var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 // CheckName returns an error if a new cluster cannot have that name.
 func (f File) CheckName(name string) error {
@@ -31,7 +35,7 @@ func (f File) CheckName(name string) error {
 	switch {
 	case name == Demo:
 		return diag.New(diag.Invalid, "demo is the built-in cluster").WithHint("choose another name")
-	case !namePattern.MatchString(name):
+	case !namePattern.MatchString(name) || utf8.RuneCountInString(name) > maxNameLength:
 		return diag.New(diag.Invalid, "a cluster's name is up to 40 letters, digits, dots, dashes and underscores")
 	case isTaken:
 		return diag.Errorf(diag.Invalid, "cluster %s exists", name).WithHint("choose another name, or remove it first")
