@@ -333,15 +333,23 @@ type progressFunc func(records int64, rowsSoFar func() *table)
 
 // read returns the table of a request. progress may be nil.
 func (f *finder) read(ctx context.Context, request scan.Request, progress progressFunc) (*table, scan.Coverage) {
+	// The scan has ended before the table is made, so that its cells can be freed as they are copied.
+	all, coverage := f.collect(ctx, request, progress)
+	return all.table(), coverage
+}
+
+// collect returns the unsorted rows of a request.
+func (f *finder) collect(ctx context.Context, request scan.Request, progress progressFunc) (*collector, scan.Coverage) {
 	var rows *scan.Scan[*collector]
-	merge := func() *table {
+	merge := func() *collector {
 		all := newCollector(f.layout)
 		rows.MergeInto(all)
-		return all.table()
+		return all
 	}
 	config := scan.Config[*collector]{NewConsumer: func() *collector { return newCollector(f.layout) }}
 	if progress != nil {
-		config.Progress = func(records int64) { progress(records, merge) }
+		rowsSoFar := func() *table { return merge().table() }
+		config.Progress = func(records int64) { progress(records, rowsSoFar) }
 	}
 
 	rows = scan.New(f.scanner, config)

@@ -63,13 +63,15 @@ func (s span) sample(limit int) iter.Seq[int] {
 	}
 }
 
-// table sorts the merged rows by time.
+// table sorts the merged rows by time. It takes their cells, so it can be called only once.
 func (c *collector) table() *table {
 	t := &table{byPath: map[model.Path]*column{}, summary: c.summary}
 	places := t.sortRows(c.merged)
 	for _, part := range c.merged {
 		for _, source := range part.columns {
 			t.copyColumn(source, places)
+			source.kinds = nil
+			source.bits = nil
 		}
 		places = places[len(part.rows):]
 	}

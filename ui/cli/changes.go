@@ -16,6 +16,9 @@ import (
 	"topiclens/ui/text"
 )
 
+// changesHeapBytes leaves room for the largest table of cells that a search makes, and for its fetches.
+const changesHeapBytes = 100 << 20
+
 // changesCommand finds the moments at which a topic's records changed.
 type changesCommand struct {
 	*app
@@ -63,6 +66,7 @@ func (c *changesCommand) run(ctx context.Context, topic, field string) error {
 	if err := diag.First(windowErr, sizeErr); err != nil {
 		return err
 	}
+	c.setMemoryLimit(changesHeapBytes)
 	reader, err := c.read.openTopic(ctx, c.app, topic, openOptions{})
 	if err != nil {
 		return err

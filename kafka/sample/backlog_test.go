@@ -1,0 +1,48 @@
+package sample
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+
+	"topiclens/kafka"
+	"topiclens/model"
+	"topiclens/model/expect"
+)
+
+// fetchesWhenHandled reads six records, which come two at a time. For each
+// pair it returns how many fetches had been made while the pair was handled.
+func fetchesWhenHandled(t *testing.T, selection model.Selection, valueBytes int) []int {
+	var counts []int
+	synctest.Test(t, func(t *testing.T) {
+		sparse := &sparseCluster{records: offsets{0: {0, 1, 2, 3, 4, 5}}, recordsPerFetch: 2}
+		value := make([]byte, valueBytes)
+		cluster := withFetch(sparse, func(ctx context.Context, requests []kafka.FetchRequest) []kafka.Batch {
+			batches := sparse.Fetch(ctx, topicName, requests)
+			for i := range batches[0].Records {
+				batches[0].Records[i].Value = value
+			}
+			return batches
+		})
+
+		request := Request{Topic: topicEndingAt(6), Selection: selection}
+		assertComplete(t, Read(t.Context(), cluster, request, func([]model.Record) {
+			synctest.Wait()
+			counts = append(counts, sparse.fetches)
+		}))
+	})
+	return counts
+}
+
+func TestTheNextFetchRunsWhileRecordsAreHandled(t *testing.T) {
+	expect.Equal(t, fetchesWhenHandled(t, model.Selection{}, 1), []int{2, 3, 3})
+}
+
+func TestNothingIsFetchedAheadOfRecordsThatMayCompleteTheSample(t *testing.T) {
+	selection := model.Selection{Strategy: model.Full, Size: 4, EqualShares: true}
+	expect.Equal(t, fetchesWhenHandled(t, selection, 1), []int{1, 2})
+}
+
+func TestNothingIsFetchedAheadOfHugeRecords(t *testing.T) {
+	expect.Equal(t, fetchesWhenHandled(t, model.Selection{}, maxBacklogBytes), []int{1, 2, 3})
+}
