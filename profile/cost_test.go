@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -195,5 +196,46 @@ func TestWhatAPeekLeftOutCanBeFilteredOnAndIsMasked(t *testing.T) {
 	owner := masker.Field(fieldpath.Of("owner"), nil)
 	if owner == nil || !owner.Hides(model.String([]byte("jenny at home"))) {
 		t.Error("a consumer of a scan would show the field")
+	}
+}
+
+func TestTheNewestPageOfManyPartitionsReadsFewOfTheirRecords(t *testing.T) {
+	const partitions, perPartition, hotRecords, size = 60, 150, 400, 500
+	cluster := profiletest.New(t)
+	cluster.Topic("wide", partitions)
+
+	// The partitions are written in turn, with clocks that are a little off. Then one of them gets a burst.
+	random := rand.New(rand.NewPCG(1, 2))
+	var records []*kgo.Record
+	var times []int64
+	for n := range partitions*perPartition + hotRecords {
+		partition := n % partitions
+		if n >= partitions*perPartition {
+			partition = 7
+		}
+		at := kafkatest.Now.Add(time.Duration(n+random.IntN(200)) * time.Millisecond)
+		records = append(records, &kgo.Record{Partition: int32(partition), Timestamp: at, Value: []byte(`{}`)})
+		times = append(times, at.UnixMilli())
+	}
+	cluster.ProduceBatches(t, "wide", records...)
+
+	reader, err := cluster.NewEngine().OpenByName(t.Context(), "wide", profile.ReadOptions{})
+	must(t, err)
+	var result profile.SearchResult
+	selection := model.Selection{Strategy: model.Latest, Size: size}
+	search, err := reader.Search(t.Context(), selection, false, func(found profile.SearchResult) { result = found })
+	must(t, err)
+	must(t, search.Read(t.Context()).Err)
+
+	var listed []int64
+	for _, record := range result.Records {
+		listed = append(listed, record.Time().UnixMilli())
+	}
+	slices.Sort(times)
+	if !slices.Equal(listed, times[len(times)-size:]) {
+		t.Errorf("the %d listed records are not the newest %d", len(listed), size)
+	}
+	if result.Offsets != int64(len(records)) || result.Scanned > 3*size {
+		t.Errorf("read %d of %d records, want at most %d of %d", result.Scanned, result.Offsets, 3*size, len(records))
 	}
 }

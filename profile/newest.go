@@ -4,12 +4,16 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"topiclens/kafka"
 	"topiclens/model"
 	"topiclens/model/diag"
 	"topiclens/profile/scan"
 )
+
+// minRecordsToNarrow is the size of a round from which it pays to ask first where its records are new enough.
+const minRecordsToNarrow = 2000
 
 // readNewest fills a list with the newest records of several partitions, and fetches from as few as it can.
 //
@@ -32,6 +36,9 @@ func (r *TopicReader) readNewest(
 			request.Selection.Partitions = append(request.Selection.Partitions, bound.Partition)
 		}
 		request.Selection.Size = candidates(int64(list.size), count)
+		if list.isFull() && request.Selection.Size >= minRecordsToNarrow {
+			request.Topic.Ranges = model.Known(r.rangesSince(ctx, list.records[0].Time(), request.Selection.Partitions))
+		}
 
 		round := r.engine.scanner.Stream(ctx, request, add)
 		total.Add(round)
@@ -47,6 +54,30 @@ func (r *TopicReader) readNewest(
 		total.Err = firstErr
 	}
 	return total
+}
+
+// rangesSince returns the topic's offset ranges. Those of the given partitions start at their first record of that
+// time or later, if the broker tells which that is. Unlike a selection's Since this never makes a read longer,
+// as that would in a partition with one old record that is dated in the future.
+func (r *TopicReader) rangesSince(ctx context.Context, since time.Time, partitions []int32) []model.OffsetRange {
+	asked := r.topic
+	asked.Partitions = slices.DeleteFunc(slices.Clone(asked.Partitions), func(partition model.Partition) bool {
+		return !slices.Contains(partitions, partition.ID)
+	})
+	ranges := slices.Clone(r.topic.Ranges.Value)
+	// Records without a timestamp are as old as each other, and no broker finds them by time.
+	if since.UnixMilli() <= 0 {
+		return ranges
+	}
+
+	starts := r.engine.cluster.OffsetsAt(ctx, asked, since.UnixMilli())
+	for i := range ranges {
+		offsets := &ranges[i]
+		if start := starts[offsets.Partition]; start.Known {
+			offsets.Start = min(max(offsets.Start, start.Value), offsets.End)
+		}
+	}
+	return ranges
 }
 
 // newestBounds returns, for each of the partitions, a record that is at least as new as any

@@ -59,6 +59,9 @@ func (s *Search) SortBy(order Order) {
 
 // Read searches the records that the topic had when the reader was opened.
 func (s *Search) Read(ctx context.Context) scan.Coverage {
+	if s.isForNewestOfManyPartitions() {
+		return s.readNewest(ctx)
+	}
 	request := s.source.Request
 	isSample := request.Selection.Strategy.IsSpread()
 	if !isSample {
@@ -84,6 +87,28 @@ func (s *Search) Read(ctx context.Context) scan.Coverage {
 		s.publish()
 	}
 	return s.reader.engine.scanner.Stream(ctx, request, func(records []model.Record) {
+		s.add(ctx, records)
+	})
+}
+
+// isForNewestOfManyPartitions reports whether the search lists nothing but the newest records,
+// and has so many partitions to choose them from that several small reads cost less than one of all.
+func (s *Search) isForNewestOfManyPartitions() bool {
+	const manyPartitions = 16
+	selection := s.source.Selection
+	topic := &s.reader.topic
+	isPlain := selection.Where == "" && !selection.IsWindow() && !selection.LastOfKey && s.ranking == nil
+	isNewest := selection.Strategy == model.Latest && !s.list.keepOldest
+	return isPlain && isNewest && len(topic.Partitions) > manyPartitions && topic.Offsets() > selection.Size
+}
+
+// readNewest leaves out the partitions and the offsets that are too old for the list.
+func (s *Search) readNewest(ctx context.Context) scan.Coverage {
+	request := s.source.Request
+	request.Selection.EqualShares = true
+	s.result.Offsets = s.reader.topic.Offsets()
+	return s.reader.readNewest(ctx, request, &s.list, func(records []model.Record) {
+		s.result.Scanned += int64(len(records))
 		s.add(ctx, records)
 	})
 }

@@ -73,12 +73,13 @@ func (s *shortlist) add(ctx context.Context, batch []model.Record) {
 
 // wouldTake reports whether a list of the newest records has room for a record, or has one that is older.
 func (s *shortlist) wouldTake(record *model.Record) bool {
-	if len(s.records) == 0 {
-		return true
-	}
+	return !s.isFull() || compareByTime(record, s.records[0].decodable.Record) > 0
+}
+
+// isFull reports whether the list has records, and takes another only in place of one.
+func (s *shortlist) isFull() bool {
 	isOutOfBytes := s.maxBytes > 0 && s.bytes >= s.maxBytes
-	isFull := len(s.records) >= s.size || isOutOfBytes
-	return !isFull || compareByTime(record, s.records[0].decodable.Record) > 0
+	return len(s.records) > 0 && (len(s.records) >= s.size || isOutOfBytes)
 }
 
 func compareByTime(a, b *model.Record) int {
