@@ -15,6 +15,8 @@ require (
 	github.com/vmihailenco/msgpack/v5 v5.4.1
 )
 
+require github.com/creack/pty v1.1.24
+
 require (
 	cloud.google.com/go/compute/metadata v0.10.0
 	github.com/andybalholm/brotli v1.3.0 // indirect

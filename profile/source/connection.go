@@ -107,6 +107,10 @@ func (s Source) replayConnection(info Info, registryURL string) (*Connection, er
 	return c, nil
 }
 
+// cores is how many goroutines could run at once when the program started.
+// The explorer later allows a few more, which workers must leave to its screen.
+var cores = runtime.GOMAXPROCS(0)
+
 // Prepare reads the settings and the files that they name, and uses no network. It is
 // for a caller that tests the brokers and the registry apart, or needs only the registry.
 func (s Source) Prepare(settings recipe.Connection) (*Connection, error) {
@@ -117,7 +121,7 @@ func (s Source) Prepare(settings recipe.Connection) (*Connection, error) {
 	c := &Connection{credentials: credentials}
 	c.Security = credentials.Label
 	c.Warnings = slices.Clone(credentials.Warnings)
-	c.Workers = runtime.GOMAXPROCS(0)
+	c.Workers = cores
 	if err := s.openRegistry(c, settings); err != nil {
 		c.Close()
 		return nil, err

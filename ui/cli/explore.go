@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -14,8 +15,14 @@ import (
 	"topiclens/ui/widget"
 )
 
-// explorerGCPercent keeps the explorer's heap small. It mostly waits, so it has the time to collect often.
-const explorerGCPercent = 40
+const (
+	// explorerGCPercent keeps the explorer's heap small. It mostly waits, so it has the time to collect often.
+	explorerGCPercent = 40
+	// explorerFPS is how often in a second a changed frame is written, which is the most that bubbletea allows.
+	explorerFPS = 120
+	// spareThreads is how many more goroutines than there are cores may run at once in the explorer.
+	spareThreads = 4
+)
 
 // exploreCommand opens the explorer. It is the root command.
 type exploreCommand struct {
@@ -54,6 +61,7 @@ func (c *exploreCommand) run(ctx context.Context) error {
 		return err
 	}
 	c.setGCPercent(explorerGCPercent)
+	c.addSpareThreads()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -86,6 +94,18 @@ func (c *exploreCommand) run(ctx context.Context) error {
 	return c.show(ctx, options)
 }
 
+// addSpareThreads keeps keys quick while a scan has a worker on every core, unless the user has set GOMAXPROCS.
+//
+// Go has no priorities: a goroutine that wakes waits 10 to 20 ms for a busy one to be preempted, and a key passes
+// through three. With a thread to spare it runs at once, because the kernel prefers a thread that has slept.
+func (c *exploreCommand) addSpareThreads() {
+	if _, chosen := c.Env("GOMAXPROCS"); chosen {
+		return
+	}
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
+	c.onExit(runtime.SetDefaultGOMAXPROCS)
+}
+
 // openNamedCluster opens the cluster that the flags name. The explorer closes it.
 func (c *exploreCommand) openNamedCluster(ctx context.Context, given config.Cluster) (*session.Session, error) {
 	directory := c.directory()
@@ -116,6 +136,7 @@ func (c *exploreCommand) show(ctx context.Context, options explorer.Options) err
 		tea.WithContext(ctx),
 		tea.WithOutput(c.Stdout),
 		tea.WithAltScreen(),
+		tea.WithFPS(explorerFPS),
 		// Main handles the signals, and ends the context.
 		tea.WithoutSignalHandler(),
 	}

@@ -60,6 +60,7 @@ func BenchmarkSideBySide(b *testing.B) {
 			wantCount:  1,
 		})
 	})
+	b.Run("follow", func(b *testing.B) { timeKeysWhileFollowing(b, c) })
 	b.Run("tenfold-records", func(b *testing.B) { compareWithKcat(b, c, "avro", 10_000_000) })
 	b.Run("tenfold-topics", func(b *testing.B) {
 		timeIngest(b, c, seedCatalogue(b, c, 10_000), "topiclens", runs)
