@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"topiclens/model"
 	"topiclens/ui/api"
+	"topiclens/ui/findings"
 	"topiclens/ui/table"
 	"topiclens/ui/text"
 )
@@ -18,7 +17,7 @@ import (
 func (c *findingsCommand) write(ctx context.Context, result *api.Findings) error {
 	err := c.writeOutput(ctx, &c.output, output{
 		json:  func() any { return result },
-		table: func() *table.Table { return findingsReport(result) },
+		table: func() *table.Table { return findings.Table(result) },
 		print: func() error { return c.print(result) },
 	})
 	if err == nil && !c.output.asJSON {
@@ -66,8 +65,8 @@ func (c *findingsCommand) print(result *api.Findings) error {
 		fmt.Fprintln(c.Stdout, text.Safe(text.Join(" · ",
 			topic.Topic,
 			"owners: "+cmp.Or(strings.Join(topic.Owners, ", "), "none"),
-			"retention: "+retentionText(&topic),
-			"readers: "+readersText(&topic),
+			"retention: "+findings.RetentionText(&topic),
+			"readers: "+findings.ReadersText(&topic),
 			"read "+text.Count(topic.Read)+" of "+text.Count(topic.Records),
 		)))
 		rows := newTable(left(""), left("FIELD"), left("KIND"), left("LOOKS LIKE"), right("MATCHED"), left("EVIDENCE"))
@@ -76,7 +75,7 @@ func (c *findingsCommand) print(result *api.Findings) error {
 			if finding.Matched > 0 {
 				matched = text.Count(finding.Matched) + " of " + text.Count(finding.Of)
 			}
-			evidence := text.Join(" · ", string(finding.Decision), finding.Evidence, destinationsText(finding.FlowsTo))
+			evidence := text.Join(" · ", string(finding.Decision), finding.Evidence, findings.DestinationsText(finding.FlowsTo))
 			rows.add("", cmp.Or(finding.Path, "-"), string(finding.Kind), finding.Summary, matched, evidence)
 		}
 		if err := rows.print(c.Stdout); err != nil {
@@ -86,102 +85,4 @@ func (c *findingsCommand) print(result *api.Findings) error {
 		rest = rest[end:]
 	}
 	return nil
-}
-
-// destinationsText returns a text such as "flows to enriched:contact; may reach archive".
-func destinationsText(destinations []api.Destination) string {
-	var sure, unsure []string
-	for _, destination := range destinations {
-		name := text.Join(":", destination.Dataset, destination.Field)
-		if destination.Unsure {
-			unsure = append(unsure, name)
-		} else {
-			sure = append(sure, name)
-		}
-	}
-
-	var parts []string
-	if len(sure) > 0 {
-		parts = append(parts, "flows to "+strings.Join(sure, ", "))
-	}
-	if len(unsure) > 0 {
-		parts = append(parts, "may reach "+strings.Join(unsure, ", "))
-	}
-	return strings.Join(parts, "; ")
-}
-
-func retentionText(topic *api.AuditedTopic) string {
-	// A longer time is a way to say for ever, and would not fit in a time.Duration.
-	const century = 100 * 365 * 24 * time.Hour
-	switch {
-	case topic.RetentionMillis == nil:
-		return "unknown"
-	case *topic.RetentionMillis < 0 || *topic.RetentionMillis > century.Milliseconds():
-		return "for ever"
-	default:
-		return text.Duration(time.Duration(*topic.RetentionMillis) * time.Millisecond)
-	}
-}
-
-func readersText(topic *api.AuditedTopic) string {
-	if topic.Readers == nil {
-		return "unknown"
-	}
-	return cmp.Or(strings.Join(topic.Readers, ", "), "none known")
-}
-
-// findingsReport returns an audit as a table for a security team. A topic
-// that was not read as asked has a row of its own, so that the file says so too.
-func findingsReport(result *api.Findings) *table.Table {
-	rows := slices.Clone(result.Findings)
-	for _, topic := range result.Topics {
-		for _, reason := range topic.Partial {
-			notRead := model.Finding{Kind: "not_read", Summary: reason}
-			rows = append(rows, api.Finding{AuditedTopic: topic, Finding: notRead})
-		}
-	}
-	for _, reason := range result.Partial {
-		rows = append(rows, api.Finding{Finding: model.Finding{Kind: "not_read", Summary: reason}})
-	}
-
-	columns := []table.Column{
-		{Name: "topic"},
-		{Name: "path"},
-		{Name: "kind"},
-		{Name: "summary"},
-		{Name: "evidence"},
-		{Name: "matched", Kind: model.KindInt},
-		{Name: "of", Kind: model.KindInt},
-		{Name: "verdict"},
-		{Name: "owners"},
-		{Name: "retention"},
-		{Name: "readers"},
-		{Name: "read", Kind: model.KindInt},
-		{Name: "records", Kind: model.KindInt},
-		{Name: "severity"},
-		{Name: "lineage"},
-	}
-	return table.Of(columns, rows, func(row api.Finding) table.Row {
-		severity := ""
-		if row.Problem != nil {
-			severity = string(row.Severity)
-		}
-		return table.Row{
-			table.Text(row.Topic),
-			table.Text(row.Path),
-			table.Text(string(row.Kind)),
-			table.Text(row.Summary),
-			table.Text(row.Evidence),
-			model.Int(row.Matched),
-			model.Int(row.Of),
-			table.Text(string(row.Decision)),
-			table.Text(strings.Join(row.Owners, ", ")),
-			table.Text(retentionText(&row.AuditedTopic)),
-			table.Text(readersText(&row.AuditedTopic)),
-			model.Int(row.Read),
-			model.Int(row.Records),
-			table.Text(severity),
-			table.Text(destinationsText(row.FlowsTo)),
-		}
-	})
 }

@@ -60,7 +60,7 @@ func TestASavedDraftHasOnlyTheKeptRulesAndBecomesTheContract(t *testing.T) {
 	s.press("ctrl+s")
 	s.sees(`save the contract as orders.odcs.yaml`)
 	s.replaceAnswer(m.path("mine.yaml"))
-	s.sees(`contract · mine.yaml`, `^ \d passed · whole window`).without(`failed`)
+	s.sees(`contract · mine.yaml`, `^\d passed · whole window`).without(`failed`)
 	saved, err := os.ReadFile(m.path("mine.yaml"))
 	must(t, err)
 	if text := string(saved); strings.Contains(text, "country_nulls") || !strings.Contains(text, "country_known") {

@@ -123,7 +123,7 @@ func Commands() []page.Command {
 	for _, c := range allCommands() {
 		listed = append(listed, c.Command)
 	}
-	return append(listed, page.Command{Name: "TOPIC", Meaning: "that topic's records"})
+	return append(listed, page.Command{Name: "TOPIC", Argument: "FILTER", Meaning: "that topic's records"})
 }
 
 // commandLine is what can be typed after the colon at the moment.
@@ -136,7 +136,6 @@ type commandLine struct {
 }
 
 func (e *Explorer) askForCommand() {
-	const namesInHelp = 8
 	line := commandLine{explorer: e}
 	for _, c := range allCommands() {
 		if e.cluster != nil || c.worksWithoutCluster {
@@ -144,13 +143,15 @@ func (e *Explorer) askForCommand() {
 			line.names = append(line.names, c.Name)
 		}
 	}
+	help := strings.Join(line.names, "  ")
 	if e.cluster != nil {
 		line.topics = e.cluster.TopicNames()
+		help = "TOPIC [FILTER]  trace VALUE  findings [pii]  groups  clusters  help"
 	}
 
 	e.Ask(page.Prompt{
 		Label:       ":",
-		Help:        strings.Join(line.names[:min(len(line.names), namesInHelp)], "  "),
+		Help:        help,
 		Completions: slices.Concat(line.names, line.topics),
 		OnAccept:    line.run,
 	})
@@ -164,8 +165,12 @@ func (l commandLine) run(typed string) error {
 		return nil
 	}
 	if slices.Contains(l.topics, name) && !slices.Contains(l.names, name) {
+		records, err := page.NewFilteredTopic(e.cluster, name, strings.TrimSpace(argument))
+		if err != nil {
+			return err
+		}
 		e.backToTopics()
-		e.Push(page.NewTopic(e.cluster, name, page.RecordsTab))
+		e.Push(records)
 		return nil
 	}
 
@@ -219,6 +224,15 @@ func (e *Explorer) clusterFlags() []string {
 	default:
 		return []string{"--cluster", opened.Name}
 	}
+}
+
+// askForTrace is what the key that traces does on a page with no value under its cursor.
+func (e *Explorer) askForTrace() {
+	if e.cluster == nil {
+		e.Notify(widget.Text(widget.Dim, "open a cluster first"))
+		return
+	}
+	e.Ask(page.Prompt{Label: "trace", Help: "a whole value, such as an id, to find in all topics", OnAccept: e.trace})
 }
 
 func (e *Explorer) trace(typed string) error {

@@ -33,6 +33,8 @@ const (
 	minHeight = 15
 	// frameHeight is the header and the footer.
 	frameHeight = 2
+	// maxNoteLines is how many rows a message, or the error or help of a prompt, may take.
+	maxNoteLines = 3
 	// maxClipboardSize is about what terminals take in one escape sequence. They silently drop a longer one.
 	maxClipboardSize = 72 << 10
 )
@@ -346,6 +348,7 @@ func (e *Explorer) actions() []page.Action {
 		page.Action{Key: page.KeyHelp, Run: e.showHelp},
 		page.Action{Key: page.KeyHealth, Run: e.showHealth},
 		page.Action{Key: page.KeyZone, Run: e.toggleZone},
+		page.Action{Key: page.KeyTrace, Run: e.askForTrace},
 		page.Action{Key: page.KeyCommand, Run: e.askForCommand},
 		// press refreshes the cluster. This only lists the key on the help page.
 		page.Action{Key: page.KeyRefresh, Run: func() {}},
@@ -382,10 +385,13 @@ func (e *Explorer) View() string {
 
 	frame := e.top().View()
 	header := theme.RenderLine(e.header(frame), e.width)
-	body := e.bodyTheme().Render(frame.Body, e.width, e.height-frameHeight)
+	// A footer of several rows covers the end of the page, so that nothing moves while the user types.
+	footer := e.footer()
+	body := strings.Split(e.bodyTheme().Render(frame.Body, e.width, e.height-frameHeight), "\n")
+	body = body[:len(body)-strings.Count(footer, "\n")]
 	// lipgloss.JoinVertical would pad every row to the full width. The row
 	// would then wrap in a terminal that draws one of its characters wider than we count it.
-	return strings.Join([]string{header, body, e.footer()}, "\n")
+	return strings.Join(slices.Concat([]string{header}, body, []string{footer}), "\n")
 }
 
 func (e *Explorer) tooSmallNotice() widget.Centered {
@@ -421,10 +427,12 @@ func (e *Explorer) header(frame page.Frame) widget.Line {
 func (e *Explorer) footer() string {
 	theme := e.options.Theme
 	if e.prompt != nil {
-		return theme.RenderLine(e.prompt.line(e.width), e.width)
+		lines := e.prompt.lines(e.width)
+		return theme.Render(lines, e.width, len(lines))
 	}
 	if e.message != nil {
-		return theme.RenderLine(e.message, e.width)
+		lines := e.messageLines()
+		return theme.Render(lines, e.width, len(lines))
 	}
 
 	var hints []widget.HelpItem
@@ -455,6 +463,14 @@ func (e *Explorer) pinnedHints() []widget.HelpItem {
 		widget.HelpItem{Name: page.KeyCommand.Help().Key, Meaning: "command"},
 		widget.HelpItem{Name: page.KeyHelp.Help().Key, Meaning: "help"},
 	)
+}
+
+// messageLines wraps a message that does not fit in one row. All of it then has the style of its start.
+func (e *Explorer) messageLines() widget.Lines {
+	if e.message.Width() <= e.width {
+		return widget.Lines{e.message}
+	}
+	return widget.Wrap(e.message[0].Style, e.message.String(), e.width).First(maxNoteLines)
 }
 
 // Push implements [page.Host].

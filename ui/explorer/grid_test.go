@@ -49,12 +49,11 @@ func TestWalkSaveTheLastPaidOrdersAsParquet(t *testing.T) {
 	s := m.explore(80, 24)
 	file := filepath.Join(t.TempDir(), "paid.parquet")
 
-	s.press("enter")
-	s.typeLine("/status = PAID")
+	s.typeLine(":orders status = PAID")
 	s.press("w")
 	s.typeLine("500")
 	s.press("ctrl+s")
-	s.replaceAnswer(file) // The records have not come yet.
+	s.typeLine(file) // The records have not come yet.
 	s.sees(`records saved as`)
 	for _, size := range [][2]int{{160, 45}, {120, 35}, {80, 24}} {
 		s.resize(size[0], size[1])
@@ -78,6 +77,28 @@ func TestWalkSaveTheLastPaidOrdersAsParquet(t *testing.T) {
 	if copied := m.clipboard(); !strings.HasPrefix(copied, "topiclens records orders") {
 		t.Errorf("copied %q", copied)
 	}
+}
+
+func TestTypingReplacesASuggestedFileNameAndEditingKeepsIt(t *testing.T) {
+	t.Parallel()
+	s := explore(t, gridCluster(t), 80, 24)
+	s.press("enter")
+	s.sees(`newest 1,000 of 1,200`)
+
+	s.press("ctrl+s")
+	s.sees(`the newest 1,000; w lists more or fewer`, `.parquet or .md`, `^save records as orders.jsonl▏`)
+	s.typeText("mine")
+	s.sees(`^save records as mine▏`)
+
+	s.press("esc", "ctrl+s", "right", "2")
+	s.sees(`^save records as orders.jsonl2▏`)
+}
+
+func TestAFilterAfterATopicsNameMustParse(t *testing.T) {
+	t.Parallel()
+	s := explore(t, peopleAndThings(t), 80, 24)
+	s.typeLine(":people age in (1")
+	s.sees(`› topics`, `! \w+`, `^: people age in \(1`)
 }
 
 func TestTheGridSortsFiltersAndScrolls(t *testing.T) {
@@ -173,7 +194,7 @@ func TestEveryListCanBeSavedAndHasItsCommand(t *testing.T) {
 	for i, page := range []struct{ keys, ready, wantRow, command string }{
 		{"", `people .* 20`, "people,1,1,20,", "topics"},
 		{"p", `whole topic, 20`, "mail,string,20,0,0,0,20,false,,,e-mail", "profile people --sample 10000"},
-		{":findings pii", `scanned 2 of 2`, "people,mail,string,personal_data", "findings --kind personal_data"},
+		{":findings pii", `scanned 2 of 2`, "people,mail,personal_data", "findings --kind personal_data"},
 	} {
 		s.typeText(page.keys)
 		if strings.HasPrefix(page.keys, ":") {

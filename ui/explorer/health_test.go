@@ -2,6 +2,7 @@ package explorer_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -69,19 +70,44 @@ func walkToIdleTopics(_ *machine, s *screen) {
 	)
 	s.press("a", "d", "enter")
 	s.typeLine("ana")
-	s.sees(`2 topics saved`, `2 marked`, `legacy.baskets .* 0 ana`, `tmp.loadtest .* 0 ana`)
+	s.sees(`2 topics saved`, `2 marked .*\d+B`, `legacy.baskets .* 0 ana`, `tmp.loadtest .* 0 ana`)
 }
 
 func walkToAReport(m *machine, s *screen) {
-	s.typeLine(":findings personal")
-	s.sees(`scanned 5 of 5`, `legacy.baskets email e-mail`)
+	s.typeLine(":findings pii")
 	s.press("ctrl+s")
-	s.replaceAnswer(m.path("personal.csv"))
-	s.sees(`findings saved as`)
-	report := readFile(s.t, m.path("personal.csv"))
-	hasFinding := strings.Contains(report, "legacy.baskets,email,string,personal_data,e-mail")
-	if !hasFinding || strings.Contains(report, "@mail") {
-		s.t.Errorf("saved:\n%s", report)
+	s.typeLine(m.path("personal.csv")) // The scan has not ended yet.
+	s.sees(`findings saved as`, `scanned 5 of 5`, `legacy.baskets email e-mail`)
+
+	const want = reportHeading +
+		"legacy.baskets,email,personal_data,e-mail,name and values,3,3,,,for ever,none known,3,3,,\n"
+	if got := readFile(s.t, m.path("personal.csv")); got != want {
+		s.t.Errorf("saved:\n%s", got)
+	}
+}
+
+// reportHeading is that of the file of the command findings.
+const reportHeading = "topic,path,kind,summary,evidence,matched,of,verdict," +
+	"owners,retention,readers,read,records,severity,lineage\n"
+
+func TestHealthSavesTheListedProblemsWithOwnersAndReaders(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, kafkatest.Company(t))
+	s := m.explore(120, 35)
+	s.press("H")
+	s.sees(`done`)
+	s.typeLine("/stuck")
+	s.press("d", "enter")
+	s.typeLine("ana")
+	s.sees(`saved on this machine`)
+
+	s.press("ctrl+s")
+	s.typeLine(m.path("health.csv"))
+	s.sees(`findings saved as`, `1 row`)
+	row, hasHeading := strings.CutPrefix(readFile(t, m.path("health.csv")), reportHeading)
+	want := regexp.MustCompile(`^payments,,stuck_group,.*,ana,[\w ]+,ledger-writer,.*,broken,\n$`)
+	if !hasHeading || !want.MatchString(row) {
+		t.Errorf("saved:\n%s", row)
 	}
 }
 

@@ -176,7 +176,7 @@ func TestPagesOfTheWholeCluster(t *testing.T) {
 func TestHelpListsTheKeysOfThePageFirstAndCanBeFiltered(t *testing.T) {
 	t.Parallel()
 	s := explore(t, peopleAndThings(t), 120, 35)
-	s.sees(`^enter open p profile .* \? help$`)
+	s.sees(`^enter open / filter p profile .* \? help$`)
 
 	s.press("?")
 	s.sees(`ctrl\+s save to a file`, `:fields WORD`)

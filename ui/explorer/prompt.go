@@ -15,6 +15,8 @@ import (
 type prompt struct {
 	page.Prompt
 	input *widget.Input
+	// isSuggesting is set until the first key, while the input holds the suggestion.
+	isSuggesting bool
 	// err is why the last answer was refused. It shows until the next key.
 	err error
 
@@ -45,11 +47,13 @@ func (h promptHistory) add(question page.Prompt, answer string) {
 
 func newPrompt(question page.Prompt, history promptHistory) *prompt {
 	earlier := history[historyKey(question)]
+	start := cmp.Or(question.Value, question.Suggestion)
 	return &prompt{
-		Prompt:  question,
-		input:   widget.NewInput(question.Value),
-		entries: append(slices.Clone(earlier), question.Value),
-		entry:   len(earlier),
+		Prompt:       question,
+		input:        widget.NewInput(start),
+		isSuggesting: question.Suggestion != "",
+		entries:      append(slices.Clone(earlier), start),
+		entry:        len(earlier),
 	}
 }
 
@@ -79,6 +83,11 @@ func (p *prompt) accept() bool {
 func (p *prompt) edit(key tea.KeyMsg) {
 	p.err = nil
 	before := p.input.Value()
+	if p.isSuggesting && key.Type == tea.KeyRunes {
+		p.input.Set("")
+	}
+	p.isSuggesting = false
+
 	switch key.Type {
 	case tea.KeyTab:
 		p.complete()
@@ -119,29 +128,35 @@ func (p *prompt) findCandidates() {
 	}
 }
 
-// line returns the label and the input, followed by a note if there is room for one.
-func (p *prompt) line(width int) widget.Line {
-	const minInputWidth, minNoteWidth, gap = 12, 12, 2
+// lines returns the label and the input, followed by a note. A note that does not fit
+// there comes first, on lines of its own, so that an error or the help is never cut off.
+func (p *prompt) lines(width int) widget.Lines {
+	const minInputWidth, gap = 12, 2
 	label := widget.Text(widget.Title, p.Label).Truncate(width-minInputWidth).Plus(widget.Plain, " ")
-	line := label.Then(p.input.FocusedLine(width - label.Width()))
-
-	room := width - line.Width() - gap
-	if room < minNoteWidth {
-		return line
+	input := p.input.FocusedLine(width - label.Width())
+	if p.isSuggesting {
+		input = input.Highlighted()
 	}
-	return line.Then(p.note().Right(room).Indent(gap))
+	line := label.Then(input)
+
+	style, note := p.note()
+	room := width - line.Width() - gap
+	if beside := widget.Text(style, note); beside.Width() <= room {
+		return widget.Lines{line.Then(beside.Right(room).Indent(gap))}
+	}
+	return append(widget.Wrap(style, note, width).First(maxNoteLines), line)
 }
 
 // note returns the error, or else the next completions, or else the help.
-func (p *prompt) note() widget.Line {
+func (p *prompt) note() (widget.Style, string) {
 	const maxCandidates = 12
 	switch {
 	case p.err != nil:
-		return widget.Text(widget.Warn, "! "+p.err.Error())
+		return widget.Warn, "! " + p.err.Error()
 	case len(p.candidates) > 1:
 		next := p.candidates[1:min(len(p.candidates), maxCandidates)]
-		return widget.Text(widget.Dim, strings.Join(next, "  "))
+		return widget.Dim, strings.Join(next, "  ")
 	default:
-		return widget.Text(widget.Dim, p.Help)
+		return widget.Dim, p.Help
 	}
 }

@@ -64,6 +64,13 @@ func TestWalksThroughGroups(t *testing.T) {
 	}
 }
 
+// groupFromList finds a topic in the list, and answers the question of what to group it by.
+func (s *screen) groupFromList(topic, grouping string) {
+	s.typeLine("/" + topic)
+	s.press("b")
+	s.typeLine(grouping)
+}
+
 // groupFromProfile opens a topic's profile, and groups by one of its fields.
 func (s *screen) groupFromProfile(topic, field string) {
 	s.t.Helper()
@@ -76,7 +83,7 @@ func (s *screen) groupFromProfile(topic, field string) {
 }
 
 func walkToDuplicates(s *screen) {
-	s.groupFromProfile("orders", "event_id")
+	s.groupFromList("orders", "event_id")
 	s.sees(`200 groups`, `whole topic, 203 records · exact`, `3 occur more than once`, `> e0 2 █`)
 
 	s.typeLine("/count = 2")
@@ -86,15 +93,44 @@ func walkToDuplicates(s *screen) {
 }
 
 func walkToTopCustomers(s *screen) {
-	s.groupFromProfile("orders", "customer_id")
-	s.typeLine("+sum(amount)")
-	s.typeLine("w1h")
+	s.groupFromList("orders", "customer_id, sum(amount), since 1h")
+	s.seesTopCustomers()
+}
+
+func (s *screen) seesTopCustomers() {
+	s.t.Helper()
 	s.sees(`by customer_id · count, sum\(amount\)`, `whole window, 60 records`, `sum\(amount\)↓`,
 		`> C-9 6 57.0 █+\s+C-8 6 51.0`, `C-0 6 3.0`)
 }
 
+func TestAQuestionCanBeBuiltStepByStep(t *testing.T) {
+	t.Parallel()
+	s := explore(t, businessCluster(t), 120, 35)
+	s.groupFromProfile("orders", "customer_id")
+	s.typeLine("+sum(amount)")
+	s.typeLine("w1h")
+	s.seesTopCustomers()
+
+	// Regrouping keeps the window and the aggregates, and takes more of them.
+	s.press("b")
+	s.typeLine(", max(amount), sum(amount)")
+	s.sees(`count, sum\(amount\), max\(amount\)$`, `whole window, 60 records`, `max\(amount\)↓`)
+}
+
+func TestAMistakeInAGroupingIsExplainedInFull(t *testing.T) {
+	t.Parallel()
+	s := explore(t, businessCluster(t), 80, 24)
+	s.press("b")
+	s.typeLine("tier, since soon")
+	s.sees(`"soon" is not a time`, `2026-03-02T15:04:05Z`, `^group by tier, since soon`)
+	s.replaceAnswer("tier latest")
+	s.sees(`put a comma between tier and latest`)
+	s.replaceAnswer("tier, latest")
+	s.sees(`27 keys in 47 records`, `gold 7`)
+}
+
 func walkToGoldAccounts(s *screen) {
-	s.groupFromProfile("accounts", "tier")
+	s.groupFromList("accounts", "tier")
 	s.sees(`gold 12`, `L counts each key as it is now`)
 	s.press("L")
 	s.sees(`27 keys in 47 records`, `> free 20`, `gold 7`)
@@ -113,7 +149,9 @@ func TestGroupsFromTheGridAreRegroupedSortedAndSaved(t *testing.T) {
 	s.typeLine("/amount > 8")
 	s.sees(`40 matches`)
 	s.press("b")
-	s.sees(`orders › `, `/ amount > 8`, `whole topic, 40 matches`)
+	s.sees(`group by @partition`)
+	s.press("enter")
+	s.sees(`orders › by @partition`, `/ amount > 8`, `whole topic, 40 matches`)
 
 	s.press("b")
 	s.replaceAnswer("every soon")

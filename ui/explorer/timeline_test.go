@@ -72,7 +72,7 @@ func TestWalksToTheStartOfAnIncident(t *testing.T) {
 			s.typeLine(":payments.authorized.v1")
 			s.press("t")
 			s.sees(`^ median`, `log scale`,
-				`amount: median went from \d\d\.?\d? to \d,\d\d\d at 03:00:00, first at 0:180`,
+				`amount: median .*\d\d\.?\d? (to|→) \d,\d\d\d at 03:00:00.* ×(9\d|10\d)`,
 				`@header.app.version = 5.0.0 100% 0%`)
 		})
 	}

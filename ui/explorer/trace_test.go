@@ -50,7 +50,8 @@ func TestWalkWhereDidOneOrderGo(t *testing.T) {
 	for _, size := range [][2]int{{160, 45}, {120, 35}, {80, 24}} {
 		t.Run(fmt.Sprint(size[0]), func(t *testing.T) {
 			s := explore(t, cluster, size[0], size[1])
-			s.typeLine(":trace ORD-1")
+			s.press("*")
+			s.typeLine("ORD-1")
 			s.sees(
 				`trace ORD-1 .* whole retention`,
 				`5 records in 5 topics · searched 6 of 6 · [\d.]+ k?B`,

@@ -207,7 +207,7 @@ func (p *Checks) Actions() []Action {
 	if p.task.Busy() {
 		actions = append(actions, Action{Key: KeyBack, Hint: "stop", Run: p.task.Stop})
 	}
-	actions = append(actions, Action{Key: KeyEnter, Hint: "these records", Run: p.list.onCurrent(p.openOffenders)})
+	actions = append(actions, Action{Key: KeyEnter, Hint: "records", Run: p.list.onCurrent(p.openOffenders)})
 
 	host := p.cluster.host
 	isDrafting := p.draft != nil || len(p.objects) == 0
@@ -216,7 +216,7 @@ func (p *Checks) Actions() []Action {
 		actions = append(actions,
 			Action{Key: KeyMark, Hint: "keep, drop", Run: p.list.onCurrent(p.toggleKept)},
 			Action{Key: KeySave, Hint: "save", Run: p.saveDraft},
-			windowAction(host, model.Selection{Size: draftSample}, learn).withHint("learn from"),
+			namedWindowAction(host, "learn from", model.Selection{Size: draftSample}, learn),
 		)
 	} else {
 		recheck := func(window model.Selection) {
@@ -224,7 +224,8 @@ func (p *Checks) Actions() []Action {
 			p.check()
 		}
 		results := savedTable{what: "results", suggestion: p.topic + "-checks.csv", snapshot: p.snapshotTable}
-		actions = append(actions, windowAction(host, model.Selection{}, recheck), saveTableAction(host, results))
+		save := saveTableAction(host, results).withHint("save")
+		actions = append(actions, windowAction(host, model.Selection{}, recheck), save)
 	}
 	copyRule := p.list.copyAction("the result", func(result *contract.Result) string {
 		return fmt.Sprintf("%s %s: %s; %s", p.topic, result.Status, result.Rule.Sentence(), result.Finding())
@@ -264,7 +265,7 @@ func (p *Checks) saveDraft() {
 				return func() { host.Notify(bad(err.Error())) }
 			}
 			return func() {
-				host.Notify(good("the contract saved as " + name))
+				host.Notify(good("contract saved as " + name))
 				p.cluster.savedContracts = append(p.cluster.savedContracts, name)
 				p.load()
 			}
@@ -299,7 +300,7 @@ func (p *Checks) View() Frame {
 	if p.err != nil {
 		return Frame{Body: errorNotice(p.err, p.width)}
 	}
-	body := append(widget.Lines{p.coverageLine()}, p.sourceLines()...).Indent(gutter)
+	body := append(widget.Lines{p.coverageLine()}, p.sourceLines()...)
 	if p.list.isEmpty() {
 		return Frame{Body: body}
 	}
@@ -325,20 +326,25 @@ func (p *Checks) coverageLine() widget.Line {
 	} else if p.report.Count(contract.Warning) > 0 {
 		counts = warn(text.RuleCounts(p.report))
 	}
-	return dotted(counts, dimFacts(text.CheckFacts(p.report, host.Now())...))
+	facts := mapSlice(text.CheckFacts(p.report, host.Now()), dim)
+	facts[0] = dotted(counts, facts[0])
+	return fitFacts(p.width, facts...)
 }
 
 // sourceLines say where the rules come from.
 func (p *Checks) sourceLines() widget.Lines {
 	var lines widget.Lines
 	if p.draft != nil {
-		learned := model.Selection{Since: p.draft.Sample.Since, Until: p.draft.Sample.Until}
-		facts := append([]string{"learned from " + text.Plural(p.draft.Records, "record")},
-			text.RangeFacts(learned, p.cluster.host.Now())...)
+		sample := &p.draft.Sample
+		facts := []string{
+			"learned from " + text.Plural(p.draft.Records, "record"),
+			text.Window(sample.Since, sample.Until, p.cluster.host.Now()),
+		}
 		if len(p.draft.Sample.Partial) > 0 {
 			facts = slices.Insert(facts, 1, "partial")
 		}
-		lines = append(lines, dotted(accent("draft"), dimFacts(facts...)))
+		learned := dotted(accent("draft"), dimFacts(facts...))
+		lines = append(lines, fitFacts(p.width, learned, dim("w changes it")))
 	} else if len(p.objects) > 0 {
 		lines = append(lines, dotted(accent("contract"), dimFacts(mapSlice(p.files(), filepath.Base)...)))
 	}
@@ -367,18 +373,29 @@ func statusCell(status contract.Status) widget.Line {
 }
 
 func (p *Checks) drawTable() widget.Lines {
+	const minRuleWidth = 20
 	fieldWidth := widest(p.list.all, len("FIELD"), p.width/4, func(r *contract.Result) string { return r.Rule.Field() })
+	ruleWidth := widest(p.list.all, minRuleWidth, p.width, func(r *contract.Result) string { return r.Rule.Expects })
+	firstWidth := widest(p.list.all, len("FIRST"), p.width, func(r *contract.Result) string {
+		if r.First == nil {
+			return ""
+		}
+		return r.First.String()
+	})
 	columns := widget.NewTable(p.tableWidth(),
 		widget.Column{Title: "RESULT", Width: 9},
 		widget.Column{Title: "FIELD", IsName: true, Width: fieldWidth},
-		widget.Column{Title: "RULE", Width: 20, Max: p.width},
+		widget.Column{Title: "RULE", Width: minRuleWidth, Max: ruleWidth + len("dropped: ")},
 		widget.Column{Title: "VIOLATIONS", Width: 10, Right: true},
-		widget.Column{Title: "FIRST", Width: 11, Drop: 1},
+		widget.Column{Title: "FIRST", Width: firstWidth, Drop: 1},
 	)
 	return p.list.drawTable(p.width, focused, columns, func(result *contract.Result) widget.Line {
 		var violations, first widget.Line
 		if result.First != nil {
 			violations = plain(text.Count(result.Violations))
+			if result.Status == contract.Passed {
+				violations = dim(text.Count(result.Violations)) // The rule allows that many.
+			}
 			first = dim(result.First.String())
 		} else if result.Status == contract.Passed {
 			violations = dim("0")

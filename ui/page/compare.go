@@ -202,7 +202,7 @@ func (p *Compare) View() Frame {
 	case p.result != nil:
 		body = append(body, p.drawTable()...)
 		if row, ok := p.list.Current(); ok && row.name != "" {
-			body = append(body.Fill(p.height-1), dim(row.note).Indent(gutter))
+			body = append(body.Fill(p.height-1), spaced(plain(row.name), dim(row.note)).Indent(gutter))
 		}
 	case !p.Loading():
 		body = append(body, errorNotice(p.err, p.width)...)
@@ -214,15 +214,17 @@ func (p *Compare) View() Frame {
 func (p *Compare) drawHead() widget.Lines {
 	var lines widget.Lines
 	for i, label := range []string{"A", "B"} {
+		name := spaced(accent(label), strong(p.topics[i])).Indent(gutter)
 		var facts widget.Line
 		switch {
 		case p.result != nil:
 			dataset := []*model.Dataset{p.result.A, p.result.B}[i]
-			facts = dimFacts(text.SampleFacts(dataset, compareSelection, p.cluster.host.Now())...)
+			coverage := text.SampleFacts(dataset, compareSelection, p.cluster.host.Now())
+			facts = fitFacts(p.width-name.Width()-columnGap, mapSlice(coverage, dim)...)
 		case p.Loading():
 			facts = spinning(p.cluster.host, "read "+text.Plural(p.read[i].Load(), "record"))
 		}
-		lines = append(lines, spaced(accent(label), strong(p.topics[i]), facts).Indent(gutter))
+		lines = append(lines, spaced(name, facts))
 	}
 	if p.result != nil {
 		for _, note := range text.ComparisonNotes(p.result) {
@@ -242,7 +244,7 @@ func (p *Compare) drawTable() widget.Lines {
 	sideWidth := min(maxSideWidth, room/2)
 	columns := widget.NewTable(p.tableWidth(),
 		widget.Column{Width: len(settingsSection)},
-		widget.Column{Width: nameWidth},
+		widget.Column{Width: nameWidth, IsName: true},
 		widget.Column{Title: "A", Width: sideWidth},
 		widget.Column{Title: "B", Width: sideWidth},
 		widget.Column{Title: "DRIFT", Width: 5, Right: true},

@@ -13,6 +13,9 @@ import (
 
 // This file loads and edits the descriptions, owners and tags of a [Cluster]'s topics.
 
+// describeHint names both questions of [Cluster.editNotes], so that no owner is typed as the description.
+const describeHint = "describe, owners"
+
 // loadDescriptions reads the team's file, and what was typed in the explorer earlier.
 func (c *Cluster) loadDescriptions() {
 	descriptions := c.Exporter.Descriptions()
@@ -55,11 +58,11 @@ func (c *Cluster) editNotes(topics []string) {
 	}
 
 	shown := ""
-	help := "then the owners and tags"
+	help := "enter goes on to the owners and tags"
 	if len(slices.Compact(descriptions)) == 1 {
 		shown = widget.NewInput(descriptions[0]).Value()
 	} else {
-		help = "enter keeps each one's own"
+		help = "enter keeps each one's own, and goes on to the owners and tags"
 	}
 	subject := ""
 	if len(saved) > 1 {

@@ -40,6 +40,14 @@ func spaced(lines ...widget.Line) widget.Line { return widget.Join("  ", lines..
 // dimFacts joins the facts that are not empty with dots.
 func dimFacts(facts ...string) widget.Line { return dotted(mapSlice(facts, dim)...) }
 
+// fitFacts is [dotted] for a width. The facts that do not fit are left out whole, from the end, but one always stays.
+func fitFacts(width int, facts ...widget.Line) widget.Line {
+	for len(facts) > 1 && dotted(facts...).Width() > width {
+		facts = facts[:len(facts)-1]
+	}
+	return dotted(facts...)
+}
+
 // breadcrumb returns the title of a page that was opened from another: "subjects › orders-value".
 func breadcrumb(parent string, title widget.Line) widget.Line {
 	return strong(parent).Plus(widget.Dim, " › ").Then(title)

@@ -9,7 +9,6 @@ import (
 	"topiclens/export/ingest"
 	"topiclens/model"
 	"topiclens/model/recipe"
-	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
 
@@ -73,19 +72,15 @@ func (c *Cluster) ShowExport() error {
 	return nil
 }
 
-// exportStatus returns the number of marks and the sink, for a header.
+// exportStatus says that an export is under way, or else where one would go. It is empty if there is no sink.
 func (c *Cluster) exportStatus() widget.Line {
-	var status widget.Line
-	if len(c.marks) > 0 {
-		status = accent(text.Count(len(c.marks)) + " marked")
-	}
 	if c.Exporting() {
-		return dotted(status, spinning(c.host, "exporting…"))
+		return spinning(c.host, "exporting…")
 	}
 	if name := sinkName(c.exports.sink); name != "" {
-		return dotted(status, dim("sink: "+name))
+		return dim("sink: " + name)
 	}
-	return status
+	return nil
 }
 
 func sinkName(sink recipe.Sink) string {

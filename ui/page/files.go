@@ -28,8 +28,8 @@ func Confirm(host Host, question string, onYes func()) {
 
 // askForFile asks for the name of a file to write, and asks again before one that exists is replaced.
 func askForFile(host Host, label, suggestion string, use func(name string)) {
-	host.Ask(Prompt{Label: label, Value: suggestion, OnAccept: func(typed string) error {
-		name, err := typedFileName(typed)
+	host.Ask(Prompt{Label: label, Suggestion: suggestion, OnAccept: func(typed string) error {
+		name, err := typedFileName(typed, suggestion)
 		if err != nil {
 			return err
 		}
@@ -39,12 +39,17 @@ func askForFile(host Host, label, suggestion string, use func(name string)) {
 }
 
 // typedFileName returns the file that the user means by what was typed.
-func typedFileName(typed string) (string, error) {
+// An extension alone, such as ".csv", takes the place of the suggestion's own.
+func typedFileName(typed, suggestion string) (string, error) {
 	name := expandHome(strings.TrimSpace(typed))
-	if name == "" {
+	switch name {
+	case "":
 		return "", errors.New("type a file name")
+	case filepath.Ext(name):
+		return strings.TrimSuffix(suggestion, filepath.Ext(suggestion)) + name, nil
+	default:
+		return name, nil
 	}
-	return name, nil
 }
 
 // confirmReplacing calls proceed if there is no such file, or once the user has agreed to replace it.
@@ -107,16 +112,25 @@ type savedTable struct {
 	// snapshot returns the rows as they are now. It is called on the UI's goroutine. The
 	// table is written in the background, so its rows must not read anything that the page changes.
 	snapshot func() *table.Table
+	// prepare is used in place of snapshot if the table takes time to make. It is called
+	// on the UI's goroutine too, and the function that it returns is called in the background.
+	prepare func() makeTable
 	// records is used in place of snapshot by a page of records. The same holds for it.
-	records  func() iter.Seq[*model.View]
+	records func() iter.Seq[*model.View]
+	// scope, if set, says which rows are saved, where the user might expect others.
+	scope    string
 	document document
 	// whenReady, if set, is given the saving to call once the page has all its rows.
 	whenReady func(save func())
 }
 
+// makeTable returns a table to save. It may wait for the cluster.
+type makeTable func(context.Context) *table.Table
+
 // help lists the extensions that the page takes.
 func (s savedTable) help() string {
-	if s.document.content == nil {
+	// Of records, the document is only another way to write one of a table's formats.
+	if s.document.content == nil || s.records != nil {
 		return table.Extensions
 	}
 	return table.Extensions + "; " + s.document.extensions[0] + " for " + s.document.what
@@ -140,6 +154,12 @@ func (s savedTable) capture() saveFunc {
 			return savePrivately(ctx, collected.Table(), name)
 		}
 	}
+	if s.prepare != nil {
+		makeRows := s.prepare()
+		return func(ctx context.Context, name string) (int64, []string, error) {
+			return savePrivately(ctx, makeRows(ctx), name)
+		}
+	}
 	rows := s.snapshot()
 	return func(ctx context.Context, name string) (int64, []string, error) { return savePrivately(ctx, rows, name) }
 }
@@ -151,8 +171,9 @@ func savePrivately(ctx context.Context, rows *table.Table, name string) (int64, 
 
 // saveTableAction returns the key that writes a page's table to a file, in the format of the file's extension.
 func saveTableAction(host Host, saved savedTable) Action {
+	suggestion := safeFileName(saved.suggestion)
 	accept := func(typed string) error {
-		name, err := typedFileName(typed)
+		name, err := typedFileName(typed, suggestion)
 		if err != nil {
 			return err
 		}
@@ -175,10 +196,10 @@ func saveTableAction(host Host, saved savedTable) Action {
 	}
 	return Action{Key: KeySave, Run: func() {
 		host.Ask(Prompt{
-			Label:    "save " + saved.what + " as",
-			Value:    safeFileName(saved.suggestion),
-			Help:     saved.help(),
-			OnAccept: accept,
+			Label:      "save " + saved.what + " as",
+			Suggestion: suggestion,
+			Help:       text.Join(" · ", saved.scope, saved.help()),
+			OnAccept:   accept,
 		})
 	}}
 }

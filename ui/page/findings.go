@@ -9,7 +9,6 @@ import (
 	"topiclens/model"
 	"topiclens/profile/audit"
 	"topiclens/profile/live"
-	"topiclens/ui/table"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
@@ -39,6 +38,8 @@ type ClusterScan struct {
 	progress scanProgress
 	// topics are those with a row that passes the filter.
 	topics []string
+	// pendingSave waits for the scan to end.
+	pendingSave func()
 	// These are the widths of the widest topic and path so far.
 	topicWidth int
 	pathWidth  int
@@ -96,9 +97,9 @@ func newClusterScan(c *Cluster, kind scanKind, filter string) *ClusterScan {
 
 	p := &ClusterScan{cluster: c, kind: kind}
 	p.list = newListView(c.host, listOptions[*scanRow]{
-		id:         func(row *scanRow) string { return row.id },
-		searchText: func(row *scanRow) string { return row.searchText },
-		isMarked:   func(row *scanRow) bool { return c.marks.has(row.topic) },
+		id:           func(row *scanRow) string { return row.id },
+		customFilter: matchingScanRows,
+		isMarked:     func(row *scanRow) bool { return c.marks.has(row.topic) },
 		sortOrders: []sortOrder[*scanRow]{
 			{column: "TOPIC"},
 			{column: "FIELD", compare: byPath},
@@ -106,7 +107,20 @@ func newClusterScan(c *Cluster, kind scanKind, filter string) *ClusterScan {
 		},
 	})
 	p.list.filter = filter
+	if kind == findingsScan {
+		p.list.filterHelp = "pii for personal data only, or any text"
+	}
 	return p
+}
+
+// matchingScanRows returns the rows that hold every word of a filter.
+// The word pii asks for personal data, and not for whatever else a topic with pii in its name has.
+func matchingScanRows(rows []*scanRow, filter string) []*scanRow {
+	if slices.Contains(strings.Fields(strings.ToLower(filter)), personalFlag) {
+		isOther := func(row *scanRow) bool { return row.finding.Kind != model.FindingPersonal }
+		rows = slices.DeleteFunc(slices.Clone(rows), isOther)
+	}
+	return filterRows(rows, filter, func(row *scanRow) string { return row.searchText })
 }
 
 // Sync implements [Page].
@@ -122,6 +136,8 @@ func (p *ClusterScan) Sync(width, height int) {
 	if wasDescribed || p.snapshot != c.snapshot || p.filter != p.list.filter {
 		p.rebuild()
 	}
+
+	p.runPendingSave()
 
 	listHeight := height - 1
 	if p.showsEvidenceBelow() {
@@ -221,9 +237,6 @@ func (p *ClusterScan) rowsOf(status *live.TopicStatus) []*scanRow {
 func (p *ClusterScan) findingRows(status *live.TopicStatus) []*scanRow {
 	var rows []*scanRow
 	for _, found := range audit.Findings(status.Dataset, p.cluster.about(status.Dataset)) {
-		if found.Kind == model.FindingUndescribed {
-			found.Evidence = "d adds what is missing"
-		}
 		rows = append(rows, p.newRow(status, found.Field, found.Finding))
 	}
 	return rows
@@ -275,54 +288,14 @@ func (p *ClusterScan) Actions() []Action {
 	actions := []Action{
 		{Key: KeyEnter, Hint: "open", Run: p.list.onCurrent(p.open)},
 		{Key: KeyProfile, Run: p.list.onCurrent(p.open)},
+		p.saveAction().withHint("save"),
 		confirm,
 		dismiss,
 		{Key: KeyMark, Hint: "mark topic", Run: p.list.onCurrent(func(row *scanRow) { c.marks.toggle(row.topic) })},
 		{Key: KeyMarkAll, Run: func() { c.marks.toggle(p.topics...) }},
 		p.list.copyAction("the path", (*scanRow).path),
-		saveTableAction(c.host, savedTable{what: p.name(), suggestion: p.name() + ".csv", snapshot: p.snapshotTable}),
 	}
-	return slices.Concat(actions, c.topicActions(currentTopic, nil), p.list.actions())
-}
-
-// snapshotTable returns the listed rows. Like the file of the command findings, it holds no value of any record.
-func (p *ClusterScan) snapshotTable() *table.Table {
-	columns := []table.Column{
-		{Name: "topic"},
-		{Name: "path"},
-		{Name: "type"},
-		{Name: "kind"},
-		{Name: "summary"},
-		{Name: "evidence"},
-		{Name: "matched", Kind: model.KindInt},
-		{Name: "of", Kind: model.KindInt},
-		{Name: "verdict"},
-		{Name: "retention"},
-	}
-	result := table.Of(columns, p.list.Rows(), func(row *scanRow) table.Row {
-		var path, fieldType string
-		if row.field != nil {
-			path = row.field.Path.String()
-			fieldType = row.field.Type
-		}
-		finding := &row.finding
-		return table.Row{
-			table.Text(row.topic),
-			table.TextOrNull(path),
-			table.TextOrNull(fieldType),
-			table.TextOrNull(string(finding.Kind)),
-			table.TextOrNull(finding.Summary),
-			table.TextOrNull(finding.Evidence),
-			table.IntIf(finding.Matched, finding.Kind != ""),
-			table.IntIf(finding.Of, finding.Kind != ""),
-			table.TextOrNull(string(finding.Decision)),
-			table.TextOrNull(row.retention),
-		}
-	})
-	if scanned := p.progress.done - p.progress.failed; scanned < p.progress.total {
-		result.Notes = []string{fmt.Sprintf("partial: %d of %d topics were scanned", scanned, p.progress.total)}
-	}
-	return result
+	return slices.Concat(p.list.actions(), actions, c.topicActions(currentTopic, nil))
 }
 
 // CommandLine implements [CommandPage]. The command cannot search as the filter does, so it may list more.
@@ -482,11 +455,19 @@ func evidenceCell(row *scanRow) widget.Line {
 		decision = good(string(finding.Decision))
 	}
 	cell := dotted(decision, dim(finding.Evidence))
-	if finding.Kind == model.FindingPersonal {
+	switch finding.Kind {
+	case model.FindingPersonal:
 		return dotted(cell, dim(row.retention))
+	case model.FindingUndescribed:
+		return dim("d adds what is missing")
+	default:
+		return cell
 	}
-	return cell
 }
 
 // Close implements [Page].
-func (p *ClusterScan) Close() {}
+func (p *ClusterScan) Close() {
+	if p.pendingSave != nil {
+		p.cluster.host.Notify(warn("not saved, because the page was closed before the scan ended"))
+	}
+}

@@ -3,15 +3,19 @@ package page
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"topiclens/model"
+	"topiclens/model/diag"
+	"topiclens/profile/audit"
 	"topiclens/profile/change"
 	"topiclens/profile/health"
 	"topiclens/profile/inventory"
 	"topiclens/profile/live"
+	"topiclens/ui/findings"
 	"topiclens/ui/table"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
@@ -175,19 +179,20 @@ func (p *Health) Actions() []Action {
 		}
 	}
 
+	saved := savedTable{what: "findings", suggestion: "health.csv", prepare: p.prepareReport}
 	actions := []Action{
 		{Key: KeyEnter, Hint: enterHint, Run: p.list.onCurrent(p.open)},
+		{Key: KeyDescribe, Hint: describeHint, Run: func() { c.editNotes(c.marks.orElse(topics...)) }},
 		{Key: KeyProfile, Hint: "profile", Run: p.list.onCurrent(p.openProfile)},
 		{Key: KeyTimeline, Hint: "timeline", Run: p.list.onCurrent(p.openTimeline)},
 		{Key: KeyMark, Hint: "mark", Run: func() { c.marks.toggle(topics...) }},
-		{Key: KeyDescribe, Hint: "owners", Run: func() { c.editNotes(c.marks.orElse(topics...)) }},
 		{Key: KeyFold, Run: p.list.onCurrent(func(row *problemRow) { p.setUnfolded(row, false) })},
 		{Key: KeyUnfold, Run: p.list.onCurrent(func(row *problemRow) { p.setUnfolded(row, true) })},
 		{Key: KeyRefresh, Hint: "check again", Run: p.start},
 		p.list.copyAction("the finding", func(row *problemRow) string {
 			return row.Summary + "\n" + strings.Join(row.Evidence, "\n")
 		}),
-		saveTableAction(c.host, savedTable{what: "findings", suggestion: "health.csv", snapshot: p.snapshotTable}),
+		saveTableAction(c.host, saved).withHint("save"),
 	}
 	actions = append(actions, p.list.actions()...)
 	if p.Loading() {
@@ -242,36 +247,41 @@ func (p *Health) openTimeline(row *problemRow) {
 	p.cluster.host.Push(NewTimeline(p.cluster, problem.Topic.Name, field))
 }
 
-// snapshotTable returns a row for each problem that passes the filter.
-func (p *Health) snapshotTable() *table.Table {
-	var problems []*health.Problem
+// prepareReport returns the report of the command findings, for the problems that pass the filter.
+func (p *Health) prepareReport() makeTable {
+	checks := p.checks.Report
+	checks.Problems = nil
+	topics := map[string]model.Topic{}
+	for _, status := range p.cluster.snapshot.Topics {
+		topics[status.Topic.Name] = status.Topic
+	}
+	hasProblem := map[string]bool{}
 	for _, row := range p.list.Rows() {
-		if !row.isNested {
-			problems = append(problems, row.problems...)
+		if row.isNested {
+			continue
+		}
+		for _, problem := range row.problems {
+			checks.Problems = append(checks.Problems, *problem)
+			topics[problem.Topic.Name] = *problem.Topic
+			hasProblem[problem.Topic.Name] = true
 		}
 	}
+
+	opened := p.cluster.Session
 	now := p.cluster.host.Now().UTC()
-	columns := []table.Column{
-		{Name: "severity"},
-		{Name: "kind"},
-		{Name: "topic"},
-		{Name: "summary"},
-		{Name: "evidence"},
-	}
-	result := table.Of(columns, problems, func(problem *health.Problem) table.Row {
-		words := text.Problem(problem, now)
-		return table.Row{
-			table.Text(string(problem.Severity)),
-			table.Text(string(problem.Kind)),
-			table.Text(problem.Topic.Name),
-			table.Text(words.Summary),
-			table.Text(strings.Join(words.Evidence, "; ")),
+	isComplete := p.isComplete()
+	return func(ctx context.Context) *table.Table {
+		var report diag.Report
+		// This fails only if the context ends, and saving is never cancelled.
+		audited, _ := audit.Unread(ctx, opened.Engine, slices.Collect(maps.Values(topics)), hasProblem)
+		result := findings.Describe(ctx, opened, audited, &report)
+		result.Findings = nil
+		findings.AddProblems(&result, &checks, now, &report)
+		if !isComplete {
+			result.Partial = append(result.Partial, "not every check was made")
 		}
-	})
-	if !p.isComplete() {
-		result.Notes = []string{"partial: not every check was made"}
+		return findings.Table(&result)
 	}
-	return result
 }
 
 func (p *Health) isComplete() bool {
@@ -308,7 +318,6 @@ func (p *Health) coverageLine() widget.Line {
 	if !p.isNarrow() {
 		searched += " for changes"
 	}
-	left := dimFacts(searched, "read "+text.Plural(read, "record")).Indent(gutter)
 
 	var right widget.Line
 	switch {
@@ -321,7 +330,9 @@ func (p *Health) coverageLine() widget.Line {
 	case checks.Err == nil:
 		right = dim("done")
 	}
-	return widget.Spread(left, right, p.width)
+	room := p.tableWidth() - right.Width() - columnGap
+	left := fitFacts(room, dim(searched), dim("read "+text.Plural(read, "record")))
+	return widget.Spread(left.Indent(gutter), right, p.width)
 }
 
 func (p *Health) body() widget.Lines {

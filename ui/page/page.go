@@ -6,6 +6,7 @@
 package page
 
 import (
+	"slices"
 	"time"
 
 	"github.com/charmbracelet/bubbles/key"
@@ -71,6 +72,18 @@ func withoutHints(actions []Action) []Action {
 	return mapSlice(actions, func(action Action) Action { return action.withHint("") })
 }
 
+// withKeysFirst moves the actions of some keys to the front, in that order, so that their hints are the last to go.
+func withKeysFirst(actions []Action, keys ...*key.Binding) []Action {
+	rank := func(action Action) int {
+		if index := slices.Index(keys, action.Key); index >= 0 {
+			return index
+		}
+		return len(keys)
+	}
+	slices.SortStableFunc(actions, func(a, b Action) int { return rank(a) - rank(b) })
+	return actions
+}
+
 // Host is the explorer around the pages. Its methods take effect at once, so
 // that keys typed ahead reach the page that the user meant.
 type Host interface {
@@ -98,9 +111,10 @@ type Host interface {
 // Prompt asks for a line of text in the footer. Its functions may be nil.
 type Prompt struct {
 	Label string
-	// Value is the text to start with.
-	Value string
-	Help  string
+	// Value is the text to start with. Suggestion is one too, but typing replaces it, as it does a selected text.
+	Value      string
+	Suggestion string
+	Help       string
 	// Completions are the words that tab completes the last word to.
 	Completions []string
 	// HistoryKey names the earlier answers that the up key recalls. Without it, they are those given to the same Label.

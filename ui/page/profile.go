@@ -338,14 +338,10 @@ func (p *Profile) statusLine() widget.Line {
 		right = spaced(right, dim(text.Exactness(dataset.Profile)))
 	}
 
-	// The facts that do not fit are left out whole, from the end.
 	const separators = 5
 	room := p.width - left.Width() - right.Width() - separators
-	facts := p.sampleFacts(dataset)
-	for len(facts) > 1 && text.Width(strings.Join(facts, " · ")) > room {
-		facts = facts[:len(facts)-1]
-	}
-	return widget.Spread(dotted(left, plain(strings.Join(facts, " · "))), right, p.width)
+	facts := fitFacts(room, mapSlice(p.sampleFacts(dataset), plain)...)
+	return widget.Spread(dotted(left, facts), right, p.width)
 }
 
 func (p *Profile) samplingProgress() string {

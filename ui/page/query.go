@@ -34,11 +34,8 @@ type Query struct {
 
 	readTask *Task
 	sortTask *Task
-	saveTask *Task
 	// pendingSave waits for the read to end.
 	pendingSave func()
-	// saved is the whole result, while it is handed to a file.
-	saved *query.Result
 
 	snapshot *live.Query
 	// isRevealed says whether the snapshot holds personal data.
@@ -59,41 +56,41 @@ type queryRow struct {
 	cells query.Row
 }
 
-// groupAction returns the key that counts the values of the field that fieldOf returns, within a selection.
-func (t *topicContext) groupAction(selection model.Selection, fieldOf func() (fieldpath.Path, error)) Action {
+// groupAction returns the key that counts the values of the field under the cursor, within a selection.
+// If currentField reports that the cursor is on none, the key asks what to group by.
+func (t *topicContext) groupAction(selection model.Selection, currentField func() (fieldpath.Path, bool)) Action {
 	return Action{Key: KeyGroup, Hint: "group", Run: func() {
-		path, err := fieldOf()
-		if err == nil {
-			err = t.openQuery(path, selection)
+		path, isOnField := currentField()
+		if !isOnField {
+			t.askToGroup(selection, string(pick.PartitionRoot))
+			return
 		}
-		if err != nil {
+		if err := t.openQuery(specFor(path), selection); err != nil {
 			t.cluster.host.Notify(warn(err.Error()))
 		}
 	}}
 }
 
-// currentPath returns the path of the column under the cursor.
-func (p *Records) currentPath() (fieldpath.Path, error) {
+// currentPath returns the path of the column under the cursor. It reports false for the column of positions.
+func (p *Records) currentPath() (fieldpath.Path, bool) {
 	cell := p.currentCell()
-	if cell.record == nil {
-		return cell.path, errors.New("there is no record to take a field from")
-	}
-	return cell.path, nil
+	return cell.path, cell.record != nil && p.grid.cursor != positionCursor
 }
 
 // currentPath returns the path of the field under the cursor. For a list, it is that of its items.
-func (p *Profile) currentPath() (fieldpath.Path, error) {
+func (p *Profile) currentPath() (fieldpath.Path, bool) {
 	row, ok := p.list.Current()
 	if !ok || row.field == nil {
-		return fieldpath.Path{}, errors.New("the cursor is on no field")
+		return fieldpath.Path{}, false
 	}
 	if row.field.Guessed().Kind == model.KindArray {
-		return fieldpath.Of(row.field.Path.Items()), nil
+		return fieldpath.Of(row.field.Path.Items()), true
 	}
-	return fieldpath.Of(row.field.Path), nil
+	return fieldpath.Of(row.field.Path), true
 }
 
-func (t *topicContext) openQuery(path fieldpath.Path, selection model.Selection) error {
+// specFor returns the query that counts the values at a path.
+func specFor(path fieldpath.Path) query.Spec {
 	spec := query.Spec{By: path.String()}
 	switch {
 	case path.Root == pick.TimeRoot:
@@ -102,23 +99,30 @@ func (t *topicContext) openQuery(path fieldpath.Path, selection model.Selection)
 	case spec.By == "count":
 		spec.By = "@value.count" // The aggregate has that name.
 	}
+	return spec
+}
 
+func (t *topicContext) openQuery(spec query.Spec, selection model.Selection) error {
 	c := t.cluster
 	p := &Query{
 		topicContext:  t,
 		initialFilter: selection.Where,
 		readTask:      c.newTask(),
 		sortTask:      c.newTask(),
-		saveTask:      c.newTask(),
 		list:          newListView(c.host, listOptions[queryRow]{id: func(row queryRow) string { return row.id }}),
 	}
-	selection.Size = 0
-	selection.Strategy = ""
-	if err := p.start(spec, selection); err != nil {
+	if err := p.start(spec, withAllRecords(selection)); err != nil {
 		return err
 	}
 	c.host.Push(p)
 	return nil
+}
+
+// withAllRecords returns a selection without the size and the strategy of the list or the profile that it is from.
+func withAllRecords(selection model.Selection) model.Selection {
+	selection.Size = 0
+	selection.Strategy = ""
+	return selection
 }
 
 // start runs a query in place of the current one, unless it has a mistake.
@@ -337,12 +341,19 @@ func (p *Query) saveAction() Action {
 	return saveTableAction(p.cluster.host, savedTable{
 		what:       "groups",
 		suggestion: p.topic + ".groups.csv",
-		snapshot:   func() *table.Table { return table.OfQuery(p.saved) },
+		prepare:    p.prepareTable,
 		whenReady:  p.saveWhenRead,
 	})
 }
 
-// saveWhenRead saves all groups, and not only those on screen, once the read has ended.
+// prepareTable returns all groups, and not only those on screen.
+func (p *Query) prepareTable() makeTable {
+	run := p.snapshot.Run
+	order := p.plan.Order()
+	return func(context.Context) *table.Table { return table.OfQuery(run.Result(order, 0)) }
+}
+
+// saveWhenRead saves the groups once the read has ended.
 func (p *Query) saveWhenRead(save func()) {
 	host := p.cluster.host
 	switch {
@@ -352,16 +363,7 @@ func (p *Query) saveWhenRead(save func()) {
 		p.pendingSave = save
 		host.Notify(dim("the file is written when the query has finished"))
 	default:
-		run := p.snapshot.Run
-		order := p.plan.Order()
-		p.saveTask.Run(func(context.Context) func() {
-			all := run.Result(order, 0)
-			return func() {
-				p.saved = all
-				save()
-				p.saved = nil
-			}
-		})
+		save()
 	}
 }
 
@@ -405,7 +407,7 @@ func (p *Query) View() Frame {
 	return Frame{Title: p.title(), Status: p.revealedLabel(), Body: body}
 }
 
-// Close implements [Page]. A file that is being prepared is still written.
+// Close implements [Page].
 func (p *Query) Close() {
 	p.readTask.Stop()
 	p.sortTask.Stop()

@@ -80,13 +80,8 @@ func (p *Query) statusLine() widget.Line {
 	}
 	left := dotted(p.groupCount(), filterLabel(p.selection.Where), having, window)
 
-	// The facts that do not fit are left out whole, from the end.
-	facts := p.readFacts()
 	room := p.width - min(left.Width(), max(minLeftWidth, p.width/2)) - 2
-	for len(facts) > 1 && dotted(facts...).Width() > room {
-		facts = facts[:len(facts)-1]
-	}
-	right := dotted(facts...)
+	right := fitFacts(room, p.readFacts()...)
 	return widget.Spread(left.Truncate(p.width-right.Width()-2), right, p.width)
 }
 
@@ -146,10 +141,11 @@ func (p *Query) drawNotes() widget.Lines {
 	notes = notes.First(maxQueryNotes)
 
 	if p.result.Repeated > 0 && 2*p.result.Repeated < p.result.Groups {
-		notes = append(notes, dim(text.Count(p.result.Repeated)+" occur more than once; / count > 1 lists them"))
+		repeated := strong(text.Count(p.result.Repeated) + " occur more than once")
+		notes = append(notes, repeated.Plus(widget.Dim, "; / count > 1 lists them"))
 	}
 	if topic.Compacted() && !p.selection.LastOfKey {
-		notes = append(notes, dim("this counts older records of a key too; L counts each key as it is now"))
+		notes = append(notes, warn("this counts older records of a key too; L counts each key as it is now"))
 	}
 	return notes
 }

@@ -1,16 +1,13 @@
 package page
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"topiclens/model"
 	"topiclens/model/fieldpath"
 	"topiclens/profile/query"
-	"topiclens/ui/text"
 )
 
 // This file has the questions with which the user changes a [Query].
@@ -27,97 +24,76 @@ func completionsOf(profile *model.Profile) []string {
 	return paths
 }
 
-// groupingOf writes what a spec groups by: "status, every 1h of placed_at".
-func groupingOf(spec query.Spec) string {
-	items := query.SplitList(spec.By)
-	if spec.Every > 0 {
-		items = append(items, text.Join(" of ", "every "+text.ExactDuration(spec.Every), spec.Time))
+// groupingPrompt returns the question of what to group by, without its answer. See [parseGrouping].
+func groupingPrompt(fields []string) Prompt {
+	words := []string{"every", "since", "until", "latest", "@key", "@partition"}
+	return Prompt{
+		Label:       "group by",
+		Help:        "FIELD, sum(FIELD), since 1h, every 1d, latest; tab lists fields",
+		Completions: slices.Concat(fields, words, aggregatesOf(fields)),
 	}
-	return strings.Join(items, ", ")
 }
 
-// withGrouping returns a spec that groups as a text in the form of [groupingOf] says.
-func withGrouping(spec query.Spec, typed string) (query.Spec, error) {
-	spec.Every = 0
-	spec.Time = ""
-	var paths []string
-	for _, item := range query.SplitList(typed) {
-		period, isPeriod := strings.CutPrefix(item, "every ")
-		if !isPeriod {
-			paths = append(paths, item)
-			continue
-		}
-		if spec.Every > 0 {
-			return spec, errors.New("only one period can be given")
-		}
-		length, path, _ := strings.Cut(period, " of ")
-		every, ok := model.ParseDuration(strings.TrimSpace(length))
-		if !ok || every == 0 {
-			return spec, fmt.Errorf("%s is not a length of time such as 15m or 1d", length)
-		}
-		spec.Every = every
-		spec.Time = strings.TrimSpace(path)
+// askToGroup asks what to group a selection by, and opens the groups.
+func (t *topicContext) askToGroup(selection model.Selection, suggestion string) {
+	c := t.cluster
+	var fields []string
+	if status := c.snapshot.Find(t.topic); status != nil && status.Profile != nil {
+		fields = completionsOf(status.Profile)
 	}
-	spec.By = strings.Join(paths, ",")
-	return spec, nil
+	prompt := groupingPrompt(fields)
+	prompt.Suggestion = suggestion
+	prompt.OnAccept = func(typed string) error {
+		asked, err := parseGrouping(typed, c.host.Now())
+		if err != nil {
+			return err
+		}
+		return t.openQuery(asked.applyToSpec(query.Spec{}), asked.applyToSelection(selection))
+	}
+	c.host.Ask(prompt)
 }
 
 func (p *Query) askForGrouping() {
-	p.cluster.host.Ask(Prompt{
-		Label:       "group by",
-		Value:       groupingOf(p.spec),
-		Help:        "fields, @key, every 1h, every 1d of FIELD",
-		Completions: append(slices.Clone(p.fields), "every", "@key", "@partition"),
-		OnAccept: func(typed string) error {
-			spec, err := withGrouping(p.spec, typed)
-			if err != nil {
-				return err
-			}
-			spec.Sort = p.sortAfterRegrouping(spec)
-			return p.start(spec, p.selection)
-		},
-	})
-}
-
-// sortAfterRegrouping keeps an order by an aggregate. An order by a label goes, and periods start with the newest.
-func (p *Query) sortAfterRegrouping(spec query.Spec) string {
-	sortedBy := p.plan.Columns()[p.plan.Order()[0].Column]
-	switch {
-	case spec.Every > 0:
-		return newestFirst(spec)
-	case sortedBy.IsLabel:
-		return ""
-	default:
-		return p.spec.Sort
+	host := p.cluster.host
+	prompt := groupingPrompt(p.fields)
+	prompt.Value = groupingOf(p.spec)
+	prompt.OnAccept = func(typed string) error {
+		asked, err := parseGrouping(typed, host.Now())
+		if err != nil {
+			return err
+		}
+		spec := p.spec
+		// An order by an aggregate stays. One by a label goes, since that label may be gone.
+		if sortedBy := p.plan.Columns()[p.plan.Order()[0].Column]; sortedBy.IsLabel {
+			spec.Sort = ""
+		}
+		return p.start(asked.applyToSpec(spec), asked.applyToSelection(p.selection))
 	}
+	host.Ask(prompt)
 }
 
-// newestFirst returns the order of a spec with periods that puts the present at the top of the screen.
-func newestFirst(spec query.Spec) string { return cmp.Or(spec.Time, "@time") + " desc" }
-
-// askForAggregate adds aggregates, and sorts by the first of them unless the rows are periods.
-func (p *Query) askForAggregate() {
-	var completions []string
+// aggregatesOf returns the usual aggregates of some fields, for tab to complete to.
+func aggregatesOf(fields []string) []string {
+	var aggregates []string
 	for _, function := range []string{"sum", "avg", "min", "max", "distinct", "p50", "p95", "p99", "count"} {
-		for _, field := range p.fields {
-			completions = append(completions, function+"("+field+")")
+		for _, field := range fields {
+			aggregates = append(aggregates, function+"("+field+")")
 		}
 	}
+	return aggregates
+}
+
+func (p *Query) askForAggregate() {
 	p.cluster.host.Ask(Prompt{
 		Label:       "add aggregate",
 		Help:        "sum(FIELD), or avg, min, max, distinct, p95",
-		Completions: completions,
+		Completions: aggregatesOf(p.fields),
 		OnAccept: func(typed string) error {
 			added := query.SplitList(typed)
 			if len(added) == 0 {
 				return nil
 			}
-			spec := p.spec
-			spec.Aggregates = strings.Join(slices.Concat(p.aggregates(), added), ",")
-			if spec.Every == 0 {
-				spec.Sort = added[0]
-			}
-			return p.start(spec, p.selection)
+			return p.start(withAggregates(p.spec, added), p.selection)
 		},
 	})
 }

@@ -289,6 +289,7 @@ func (p *Records) Actions() []Action {
 		Action{Key: KeyNotThis, Hint: "not this", Run: func() { p.narrowTo(p.currentCell(), "!=") }},
 		p.timelineAction(p.selection, p.timelineField),
 		p.traceAction(p.currentCell),
+		p.saveAction().withHint("save"),
 		Action{Key: KeySort, Hint: "sort", Run: p.sortByCurrentColumn},
 		Action{Key: KeyReverse, Run: p.reverse},
 		Action{Key: KeyColumns, Hint: "columns", Run: p.pickColumns},
@@ -299,7 +300,6 @@ func (p *Records) Actions() []Action {
 		Action{Key: KeyRefresh, Run: func() { p.start(p.selection) }},
 		Action{Key: KeyRaw, Run: p.list.onCurrent(p.openAsHex)},
 		Action{Key: KeyCopy, Run: p.list.onCurrent(p.copy)},
-		p.saveAction(),
 	)
 	if p.selection.Where != p.initialFilter {
 		actions = append(actions, Action{Key: KeyBack, Run: func() { p.setFilter(p.initialFilter) }})
@@ -408,6 +408,7 @@ func (p *Records) saveAction() Action {
 		what:       "records",
 		suggestion: p.topic + ".jsonl",
 		records:    p.listedViews,
+		scope:      p.savedScope(),
 		whenReady:  p.saveWhenListed,
 		document:   document{what: "records", extensions: []string{".json", ".jsonl", ".ndjson"}, content: p.encode},
 	})

@@ -33,7 +33,12 @@ func (p *Records) statusLine() widget.Line {
 	if !p.isCurrent && p.listing.Err == nil {
 		return widget.Spread(left, spinning(p.cluster.host, "reading…"), p.width)
 	}
-	right := dotted(dimFacts(p.countFacts()...), replacedLabel(p.listing.Replaced), p.stateLabel())
+	state := dotted(replacedLabel(p.listing.Replaced), p.stateLabel())
+	room := p.width - min(left.Width(), minLeftWidth) - columnGap
+	if !state.IsEmpty() {
+		room -= state.Width() + text.Width(" · ")
+	}
+	right := dotted(fitFacts(room, mapSlice(p.countFacts(), dim)...), state)
 	left = left.Truncate(max(minLeftWidth, p.width-right.Width()-2))
 	return widget.Spread(left, right, p.width)
 }
@@ -70,7 +75,7 @@ func (p *Records) stateLabel() widget.Line {
 	case !listing.Done:
 		return spinning(p.cluster.host, "scanning…")
 	case listing.Scanned < listing.Offsets:
-		return dim("stopped; narrow the filter")
+		return dim("counting stopped")
 	case p.isNarrow():
 		return nil
 	default:
@@ -105,6 +110,15 @@ func (p *Records) recordCount() string {
 	}
 
 	return fmt.Sprintf("%s %s of %s", p.listedEnd(), text.Count(shown), p.offsetCount())
+}
+
+// savedScope warns that a file gets only the listed records, if there are more. Otherwise it is "".
+func (p *Records) savedScope() string {
+	shown := int64(len(p.listing.Records))
+	if shown < p.selection.Size {
+		return ""
+	}
+	return fmt.Sprintf("the %s %s; w lists more or fewer", p.listedEnd(), text.Count(shown))
 }
 
 // listedEnd says which of all records are listed, if not all are.

@@ -365,7 +365,7 @@ func (p *Timeline) View() Frame {
 	return frame
 }
 
-// statusLine says how much was read. The facts that do not fit are left out whole, from the end.
+// statusLine says how much was read.
 func (p *Timeline) statusLine(now time.Time) widget.Line {
 	result := p.search.Result
 	if !p.search.Done {
@@ -385,11 +385,9 @@ func (p *Timeline) statusLine(now time.Time) widget.Line {
 		state = warn(result.Sample.Partial[0])
 	}
 	left := dotted(state, filterLabel(p.selection.Where))
-	facts := text.ChangeCoverage(result, now)
-	for len(facts) > 1 && dotted(left, dimFacts(facts...)).Width() > p.width {
-		facts = facts[:len(facts)-1]
-	}
-	return dotted(left, dimFacts(facts...))
+	facts := mapSlice(text.ChangeCoverage(result, now), dim)
+	facts[0] = dotted(left, facts[0])
+	return fitFacts(p.width, facts...)
 }
 
 // sentence words a change, with its field unless that is the page's own.
@@ -417,10 +415,11 @@ func (p *Timeline) drawFindings(now time.Time) widget.Lines {
 		if found.IsRecovery {
 			sign = good(" ✓ ")
 		}
-		line := sign.Then(plain(p.sentence(found)))
+		factor := strong(text.ChangeFactor(found))
+		line := spaced(sign.Then(plain(p.sentence(found))), factor)
 		if line.Width() >= p.width {
 			line = sign.Then(plain(text.ChangedField(found) + ": " + text.ChangeFigures(found)))
-			line = line.Plus(widget.Plain, " at "+text.ChangeTime(found, now))
+			line = spaced(line.Plus(widget.Plain, " at "+text.ChangeTime(found, now)), factor)
 		}
 		if p.changes.Len() > len(rows) && i == 0 {
 			line = widget.Spread(line, p.changes.positionLabel(), p.width-1)

@@ -19,7 +19,8 @@ const (
 	figureWidth     = 8
 	chartMargin     = seriesNameWidth + figureWidth + len(" | ")
 	// Below the bars lie the axis, the records, the times, and the figures under the cursor.
-	chartFootHeight = 4
+	chartFootHeight   = 4
+	cursorFactsIndent = 2
 	// minRecordsPerBar keeps the bars of a small topic from being mostly noise. They are then drawn wider.
 	minRecordsPerBar = 25
 	maxCellsPerBar   = 4
@@ -189,7 +190,7 @@ func (c *timeChart) draw(now time.Time) widget.Lines {
 		chartRow("", floor, '┼', c.drawAxis()),
 		chartRow("records", "", '┤', dim(records)),
 		c.drawTimes(now.Location()).Indent(chartMargin),
-		c.describeCursor(now).Indent(2),
+		c.describeCursor(now).Indent(cursorFactsIndent),
 	)
 }
 
@@ -387,5 +388,5 @@ func (c *timeChart) describeCursor(now time.Time) widget.Line {
 			facts = append(facts, dim(name+" "+text.ChangeFigure(c.view().Unit, figure)))
 		}
 	}
-	return dotted(facts...)
+	return fitFacts(c.width-cursorFactsIndent, facts...)
 }

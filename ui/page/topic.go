@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"topiclens/model"
+	"topiclens/profile/filter"
 	"topiclens/profile/live"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
@@ -87,6 +88,16 @@ type Topic struct {
 // NewTopic returns the page, open at a tab.
 func NewTopic(c *Cluster, topic string, tab Tab) *Topic {
 	return &Topic{topicContext: &topicContext{cluster: c, topic: topic}, current: tab}
+}
+
+// NewFilteredTopic returns the page, open at the records that pass a filter. It fails if the filter does not parse.
+func NewFilteredTopic(c *Cluster, topic, where string) (*Topic, error) {
+	if _, err := filter.Parse(where); err != nil {
+		return nil, err
+	}
+	p := NewTopic(c, topic, RecordsTab)
+	p.selection.Where = withOffsets(where, zoneOf(c.host))
+	return p, nil
 }
 
 // newTopicAtRow returns the page, open at the profile, with the cursor on the row with that ID. See [fieldRow].
@@ -173,6 +184,7 @@ func (p *Topic) Actions() []Action {
 	actions = append(actions,
 		Action{Key: KeyProfile, Run: func() { p.current = profileTab }},
 		p.timelineAction(p.selection, func() string { return "" }).withHint(""),
+		Action{Key: KeyGroup, Run: func() { p.askToGroup(p.selection, "") }},
 		Action{Key: KeyMark, Run: func() { p.cluster.marks.toggle(p.topic) }},
 	)
 	for tab, binding := range KeyTabs {

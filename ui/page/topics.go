@@ -3,6 +3,8 @@ package page
 import (
 	"slices"
 
+	"github.com/charmbracelet/bubbles/key"
+
 	"topiclens/model"
 	"topiclens/profile/inventory"
 	"topiclens/profile/live"
@@ -223,11 +225,16 @@ func (p *Topics) Actions() []Action {
 		Action{Key: KeyTimeline, Hint: "timeline", Run: p.list.onCurrent(func(status *live.TopicStatus) {
 			c.host.Push(NewTimeline(c, status.Topic.Name, ""))
 		})},
+		Action{Key: KeyGroup, Hint: "group", Run: p.list.onCurrent(func(status *live.TopicStatus) {
+			topic := &topicContext{cluster: c, topic: status.Topic.Name}
+			topic.askToGroup(model.Selection{}, "")
+		})},
 		Action{Key: KeyMark, Hint: "mark", Run: p.list.onCurrent(func(status *live.TopicStatus) {
 			c.marks.toggle(status.Topic.Name)
 		})},
-		Action{Key: KeyMarkAll, Run: func() { c.marks.toggle(mapSlice(p.list.Rows(), topicName)...) }},
+		Action{Key: KeyMarkAll, Hint: "mark all", Run: func() { c.marks.toggle(mapSlice(p.list.Rows(), topicName)...) }},
 		Action{Key: KeyRefresh, Run: p.dataHub.forget},
+		Action{Key: KeyDescribe, Hint: describeHint, Run: func() { c.editNotes(c.marks.orElse(p.currentName())) }},
 		p.list.copyAction("the name", topicName),
 		p.saveAction(),
 	)
@@ -243,7 +250,22 @@ func (p *Topics) Actions() []Action {
 	case p.showsPreview():
 		paneHint = "more columns"
 	}
-	return append(actions, Action{Key: KeyPane, Hint: paneHint, Run: func() { p.isSwitched = !p.isSwitched }})
+	actions = append(actions, Action{Key: KeyPane, Hint: paneHint, Run: func() { p.isSwitched = !p.isSwitched }})
+	return withKeysFirst(actions, p.likeliestKeys()...)
+}
+
+// likeliestKeys returns what the user most likely does next. A narrow footer has room for only a few hints.
+func (p *Topics) likeliestKeys() []*key.Binding {
+	switch {
+	case len(p.cluster.marks) > 0:
+		return []*key.Binding{KeyExport, KeyCompare, KeyDescribe, KeyMark}
+	case p.filter.HasConditions():
+		return []*key.Binding{KeyEnter, KeyMarkAll, KeyDescribe, KeyProfile}
+	case p.list.filter != "":
+		return []*key.Binding{KeyEnter, KeyProfile, KeyTimeline, KeyGroup, KeyMark}
+	default:
+		return []*key.Binding{KeyEnter, KeyFilter, KeyProfile, KeyHealth}
+	}
 }
 
 // opener returns a function that opens the current topic at a tab.
@@ -255,12 +277,23 @@ func (p *Topics) opener(tab Tab) func() {
 
 // View implements [Page].
 func (p *Topics) View() Frame {
-	status := dotted(p.replicationStatus(), p.cluster.exportStatus())
-	// On a narrow screen, the totals give way to anything more urgent.
-	if status.IsEmpty() || !p.isNarrow() || p.filterErr != nil {
-		status = dotted(status, p.summary())
+	title := p.list.title("topics")
+	room := p.width - p.cluster.HeaderPrefix(p.width).Width() - title.Width() - columnGap
+	return Frame{Title: title, Status: fitFacts(room, p.statusFacts()...), Body: p.body()}
+}
+
+// statusFacts returns what the header says, with the most important first.
+func (p *Topics) statusFacts() []widget.Line {
+	c := p.cluster
+	urgent := dotted(p.replicationStatus(), p.summary())
+	facts := []widget.Line{urgent, c.exportStatus()}
+	if c.Exporting() {
+		facts = []widget.Line{dotted(facts...)}
 	}
-	return Frame{Title: p.list.title("topics"), Status: status, Body: p.body()}
+	if p.list.filter == "" && len(c.marks) == 0 {
+		facts = append(facts, p.overview)
+	}
+	return slices.DeleteFunc(facts, widget.Line.IsEmpty)
 }
 
 // replicationStatus counts the topics that lack replicas, most of which may be off the screen.

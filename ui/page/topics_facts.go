@@ -118,13 +118,10 @@ func (p *Topics) unjudged() (waiting, failed int) {
 	return waiting, failed
 }
 
-// summary is the status in the header. It adds up the marked topics, or else those that are listed.
+// summary adds up the marked topics, or else those that pass the filter. Without marks or a filter, it is empty.
 func (p *Topics) summary() widget.Line {
 	if p.filterErr != nil {
 		return warn("! " + p.filterErr.Error())
-	}
-	if p.list.Len() == 0 && !p.filter.HasConditions() {
-		return nil
 	}
 
 	var parts []widget.Line
@@ -140,12 +137,10 @@ func (p *Topics) summary() widget.Line {
 		return !p.cluster.marks.has(status.Topic.Name)
 	})
 	switch {
-	case len(marked) > 0:
-		parts = append(parts, accent(text.Count(len(marked))+" marked"), p.totalsLabel(marked))
+	case len(p.cluster.marks) > 0:
+		parts = append(parts, accent(text.Count(len(p.cluster.marks))+" marked"), p.totalsLabel(marked))
 	case p.list.filter != "":
 		parts = append(parts, p.totalsLabel(p.list.Rows()))
-	default:
-		parts = append(parts, p.overview)
 	}
 	return dotted(parts...)
 }
@@ -163,6 +158,9 @@ func (p *Topics) totalsLabel(topics []*live.TopicStatus) widget.Line {
 
 // drawOverview sums up all topics of the list, and counts those that are idle.
 func (p *Topics) drawOverview(topics []*live.TopicStatus) widget.Line {
+	if len(topics) == 0 {
+		return nil
+	}
 	now := p.cluster.host.Now()
 	idle := 0
 	for _, status := range topics {

@@ -17,11 +17,17 @@ import (
 // windowAction returns the key that asks for another window.
 // The filter stays, and so does the size unless one is typed.
 func windowAction(host Host, current model.Selection, use func(model.Selection)) Action {
+	return namedWindowAction(host, "window", current, use)
+}
+
+// namedWindowAction is windowAction with other words for the hint and the prompt.
+func namedWindowAction(host Host, name string, current model.Selection, use func(model.Selection)) Action {
 	prompt := Prompt{
-		Label: "window",
+		Label: name,
 		Help:  "500, all, since 2h, until 2026-03-02, offset 40, 1:40, random",
 		Completions: []string{
 			"all", "since", "until", "offset", "partition", "latest", "oldest", "random", "stratified",
+			"today", "yesterday",
 		},
 		OnAccept: func(typed string) error {
 			selection, err := parseWindow(typed, current, host.Now())
@@ -32,14 +38,14 @@ func windowAction(host Host, current model.Selection, use func(model.Selection))
 			return nil
 		},
 	}
-	return Action{Key: KeyWindow, Hint: "window", Run: func() { host.Ask(prompt) }}
+	return Action{Key: KeyWindow, Hint: name, Run: func() { host.Ask(prompt) }}
 }
 
 // parseWindow reads a window such as "500, since 2h". It takes the filter and the default size from current.
 // The strategy stays empty unless one is typed, since a list and a profile have different defaults.
 func parseWindow(typed string, current model.Selection, now time.Time) (model.Selection, error) {
 	kept := model.Selection{Where: current.Where, LastOfKey: current.LastOfKey, Size: current.Size}
-	parser := windowParser{selection: kept, now: now}
+	parser := windowParser{selection: kept, now: now.Truncate(time.Second)}
 	// A comma at the end of a word only separates. One inside a word belongs to a number or a list.
 	words := strings.Fields(strings.ReplaceAll(typed+" ", ", ", " "))
 	for len(words) > 0 {
@@ -107,6 +113,9 @@ func (p *windowParser) readWord(word string) (err error) {
 		p.selection.Strategy = model.Full
 	case slices.Contains(strategies, model.Strategy(word)):
 		p.selection.Strategy = model.Strategy(word)
+	case word == "yesterday":
+		p.selection.Since = since
+		p.selection.Until = since.In(p.now.Location()).AddDate(0, 0, 1).UTC()
 	case isTime:
 		p.selection.Since = since
 	case isPosition:

@@ -16,6 +16,8 @@ var validWindows = map[string]model.Selection{
 	"1,000, random":       {Size: 1000, Strategy: model.Random},
 	"partition 0,1":       {Partitions: []int32{0, 1}},
 	"1:12,000":            {Partitions: []int32{1}, Offset: 12_000, Strategy: model.Full},
+	"yesterday":           {Since: noon.Add(-36 * time.Hour), Until: noon.Add(-12 * time.Hour)},
+	"until Today":         {Until: noon.Add(-12 * time.Hour)},
 	"since 1.5d":          {Since: noon.Add(-36 * time.Hour)},
 	"2026-03-02T11:00 5,": {Size: 5, Since: noon.Add(-time.Hour)},
 }

@@ -24,6 +24,23 @@ func ChangeFigures(c *change.Change) string {
 	return fmt.Sprintf("%s %s → %s", c.Subject, ChangeFigure(c.Unit, c.Before), ChangeFigure(c.Unit, c.After))
 }
 
+// ChangeFactor says how many times larger or smaller a median became: "×102" or "÷60". That
+// is what gives a change of unit away. It is "" for any other figure, and for a small factor.
+func ChangeFactor(c *change.Change) string {
+	const minFactor = 2
+	hasSameSign := c.Before*c.After > 0
+	switch {
+	case c.Unit != change.Median || !hasSameSign:
+		return ""
+	case c.After/c.Before >= minFactor:
+		return "×" + threeDigits(c.After/c.Before)
+	case c.Before/c.After >= minFactor:
+		return "÷" + threeDigits(c.Before/c.After)
+	default:
+		return ""
+	}
+}
+
 // ChangeFigure writes a share, a median or a rate.
 func ChangeFigure(unit change.Unit, figure float64) string {
 	switch unit {

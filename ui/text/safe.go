@@ -102,8 +102,12 @@ func Fit(s string, width int) string {
 
 // Wrap makes text safe and breaks it into lines of at most width cells, between words where it can.
 func Wrap(s string, width int) []string {
+	// ansi.Wrap also breaks after any hyphen, which would tear dates, ids and flags apart. While it
+	// works, each hyphen is therefore replaced with a code point that Unicode reserves for such use.
+	const hiddenHyphen = "\uFDD0"
 	safe := strings.Join(SafeLines(s), "\n")
-	return strings.Split(ansi.Wrap(safe, max(1, width), ""), "\n")
+	wrapped := ansi.Wrap(strings.ReplaceAll(safe, "-", hiddenHyphen), max(1, width), "")
+	return strings.Split(strings.ReplaceAll(wrapped, hiddenHyphen, "-"), "\n")
 }
 
 // Spaces returns n spaces, or none if n is negative.

@@ -2,6 +2,7 @@ package text_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -65,4 +66,11 @@ func FuzzFit(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestWrapKeepsDatesAndFlagsWhole(t *testing.T) {
+	got := text.Wrap("query --since 2026-03-02 --by id", 20)
+	if want := []string{"query --since", "2026-03-02 --by id"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -110,11 +111,39 @@ func periodEnds(from, to, now time.Time, clockLayout string) (start, end string)
 	}
 }
 
+// Window writes the times that a selection is limited to, in little room: "Dec 29 11:55 – Dec 30 11:55".
+// Either end may be zero, and then it is open.
+func Window(since, until, now time.Time) string {
+	layout := "Jan 2 15:04"
+	if start := cmp.Or(since, until); start.In(now.Location()).Year() != now.Year() {
+		layout = "2006-01-02 15:04"
+	}
+	start := since.In(now.Location()).Format(layout)
+	end := until.In(now.Location()).Format(layout)
+	switch {
+	case since.IsZero() && until.IsZero():
+		return ""
+	case since.IsZero():
+		return "until " + end
+	case until.IsZero():
+		return "since " + start
+	default:
+		return start + " – " + end
+	}
+}
+
 // zoneSuffix matches the end of a time that names its zone. The colon tells it from the end of a date.
 var zoneSuffix = regexp.MustCompile(`:.*([Zz]|[+-][\d:]+)$`)
 
 // ParseTime reads a date, a date with a time, or an age such as 90m or 7d.
+// "today" and "yesterday" are dates too, and so stand for the start of that day.
 func ParseTime(written string, now time.Time) (time.Time, error) {
+	switch strings.ToLower(written) {
+	case "today":
+		written = now.Format(time.DateOnly)
+	case "yesterday":
+		written = now.AddDate(0, 0, -1).Format(time.DateOnly)
+	}
 	// The second form lets the seconds be left out.
 	for _, form := range []string{written, written + ":00"} {
 		parsed, ok := model.ParseTime([]byte(strings.ToUpper(form)))
