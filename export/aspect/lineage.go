@@ -110,6 +110,9 @@ func withoutKeyRoot(name string) string { return strings.TrimPrefix(name, string
 // Find returns the field path for a name, or "" if the topic has no such field.
 func (p FieldPaths) Find(name string) string {
 	plain := model.PlainField(name)
+	if plain == "" {
+		return p[name] // A name such as "<t>" does not mean the field without a name.
+	}
 	return cmp.Or(p[name], p[plain], p[strings.ToLower(plain)])
 }
 

@@ -15,9 +15,10 @@ import (
 // This file reads the properties by which Java and librdkafka sign in with an assertion in place of a secret.
 
 const (
-	assertionPrefix    = "sasl.oauthbearer.assertion."
-	jwtBearerGrant     = "urn:ietf:params:oauth:grant-type:jwt-bearer"
-	jwtClientAssertion = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
+	assertionPrefix      = "sasl.oauthbearer.assertion."
+	javaTemplateProperty = assertionPrefix + "template.file"
+	jwtBearerGrant       = "urn:ietf:params:oauth:grant-type:jwt-bearer"
+	jwtClientAssertion   = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
 )
 
 // assertionParameters returns the parameters that put an assertion in a request for a token, or nil if there is none.
@@ -75,18 +76,11 @@ func assertionSource(s *settings) (token.Source, error) {
 		return nil, err
 	}
 
-	claims := map[string]any{}
-	maps.Copy(claims, template.Payload)
-	for _, name := range []string{"aud", "iss", "sub"} {
-		if claim := s.get(assertionPrefix + "claim." + name); claim.isSet() {
-			claims[name] = claim.text()
-		}
-	}
 	return token.Assertion{
 		Algorithm:   cmp.Or(algorithm, "RS256"),
 		Key:         key,
 		Header:      template.Header,
-		Claims:      claims,
+		Claims:      assertionClaims(s, template),
 		ValidBefore: before,
 		ValidAfter:  after,
 		WithID:      withID,
@@ -101,7 +95,7 @@ type assertionTemplate struct {
 
 func readAssertionTemplate(s *settings) (assertionTemplate, error) {
 	var template assertionTemplate
-	file := s.get(assertionPrefix+"template.file", assertionPrefix+"jwt.template.file")
+	file := s.get(javaTemplateProperty, assertionPrefix+"jwt.template.file")
 	if !file.isSet() {
 		return template, nil
 	}
@@ -113,6 +107,22 @@ func readAssertionTemplate(s *settings) (assertionTemplate, error) {
 		return template, loadError(file, setting{}, errors.New(`it must be JSON like {"header": {}, "payload": {}}`))
 	}
 	return template, nil
+}
+
+// assertionClaims returns the claims of the properties and of the template. Where both have
+// one, the template wins in Java and the property in librdkafka, which name the template differently.
+func assertionClaims(s *settings, template assertionTemplate) map[string]any {
+	claims := map[string]any{}
+	maps.Copy(claims, template.Payload)
+	for _, name := range []string{"aud", "iss", "sub"} {
+		if claim := s.get(assertionPrefix + "claim." + name); claim.isSet() {
+			claims[name] = claim.text()
+		}
+	}
+	if s.firstSet(javaTemplateProperty) != "" {
+		maps.Copy(claims, template.Payload)
+	}
+	return claims
 }
 
 func secondsOr(s setting, ifUnset time.Duration) (time.Duration, error) {

@@ -151,6 +151,9 @@ func brokerOIDCSource(s *settings) (token.Source, error) {
 		oidc.parameters = parameters
 		oidc.clientSecret.value = "" // An issuer refuses a request with both.
 	}
+	if parameters["assertion"] != nil {
+		oidc.clientID.value = "" // A JWT bearer grant says who the client is.
+	}
 	return oidcSource(s, oidc)
 }
 

@@ -169,13 +169,14 @@ func TestAnAssertionIsSignedWithAPrivateKey(t *testing.T) {
 		"sasl.oauthbearer.token.endpoint.url="+issuer,
 		"sasl.oauthbearer.grant.type=urn:ietf:params:oauth:grant-type:jwt-bearer",
 		prefix+"private.key.file="+writeFile(t, "key.pem", encodePEM("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(key)))),
-		prefix+"template.file="+writeFile(t, "t.json", `{"header": {"kid": "k1"}, "payload": {"team": "shop"}}`),
+		prefix+"template.file="+writeFile(t, "t.json", `{"header": {"kid": "k1"}, "payload": {"sub": "shop"}}`),
 		prefix+"claim.iss=app",
+		prefix+"claim.sub=overruled",
 		prefix+"claim.jti.include=true",
 	)
 
 	expectOK(t, ping(t, address, settings.with(prefix+"algorithm=ES256")))
-	expectContains(t, lastLogin(), "alg:ES256 kid:k1 typ:JWT", "iss:app jti:", "team:shop")
+	expectContains(t, lastLogin(), "alg:ES256 kid:k1 typ:JWT", "iss:app jti:", "sub:shop")
 
 	expectError(t, ping(t, address, settings), "RS256 needs an RSA key")
 }
