@@ -83,6 +83,6 @@ func (r *containerReader) encoding() *payload.Encoding {
 			content := r.open(written.Bytes)
 			return content.Walk(v)
 		},
-		Fits: func(*payload.Evidence) bool { return true },
+		Fits: payload.AlwaysFits,
 	}
 }

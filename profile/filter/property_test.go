@@ -201,7 +201,7 @@ func learnGuesses(records []writtenRecord) {
 			sample = append(sample, &r.record.ValuePayload)
 		}
 	}
-	guesses := payload.Learn(model.ValueRoot, sample, payload.Standard())
+	guesses := payload.Learn(model.ValueRoot, slices.Values(sample), payload.Standard())
 	for _, r := range records {
 		r.record.ValuePayload.Guesses = guesses
 	}

@@ -47,7 +47,14 @@ func bzip2Signatures() []string {
 }
 
 // snappyBlockEncoding is Snappy without a frame. It has no signature, so what it holds must be in another encoding.
-var snappyBlockEncoding = &Encoding{Name: "snappy", inflate: inflateBareSnappy, Fits: isCommon, NeedsInner: true}
+var snappyBlockEncoding = &Encoding{
+	Name:       "snappy",
+	Fits:       isCommon,
+	NeedsInner: true,
+
+	starts:  startsWithSnappyLiteral,
+	inflate: inflateBareSnappy,
+}
 
 var errCorrupt = errors.New("compressed data that is cut off or corrupt")
 
@@ -63,7 +70,7 @@ func isCompressed(data []byte) bool {
 
 func (c *compression) starts(data []byte) bool {
 	for _, signature := range c.signatures {
-		if bytes.HasPrefix(data, []byte(signature)) {
+		if len(data) > 0 && data[0] == signature[0] && bytes.HasPrefix(data, []byte(signature)) {
 			return true
 		}
 	}
@@ -72,9 +79,6 @@ func (c *compression) starts(data []byte) bool {
 
 func (c *compression) encoding() *Encoding {
 	inflate := func(data []byte, limit int) ([]byte, error) {
-		if !c.starts(data) {
-			return nil, ErrMismatch
-		}
 		inflated, err := c.inflate(data, limit)
 		switch {
 		case err == nil, errors.Is(err, errTooLarge):
@@ -86,7 +90,7 @@ func (c *compression) encoding() *Encoding {
 			return inflated, errCorrupt
 		}
 	}
-	return &Encoding{Name: c.name, inflate: inflate, Fits: func(*Evidence) bool { return true }}
+	return &Encoding{Name: c.name, starts: c.starts, inflate: inflate, Fits: AlwaysFits}
 }
 
 // readLimited returns all that a reader gives. With an error, it returns what came before it.
@@ -191,6 +195,13 @@ func inflateXerial(data []byte, limit int) ([]byte, error) {
 		rest = rest[size:]
 	}
 	return inflated, nil
+}
+
+// startsWithSnappyLiteral reports whether data has a length and then the tag of a literal, whose low two bits are zero.
+// Any other tag would copy earlier bytes, of which there are none.
+func startsWithSnappyLiteral(data []byte) bool {
+	_, n := binary.Uvarint(data)
+	return n > 0 && n < len(data) && data[n]&3 == 0
 }
 
 func inflateBareSnappy(data []byte, limit int) ([]byte, error) {

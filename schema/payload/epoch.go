@@ -63,12 +63,13 @@ func Epochs(recordMillis []int64) []*Encoding {
 	var encodings []*Encoding
 	for _, unit := range epochUnits {
 		fits := func(evidence *Evidence) bool { return unit.fits(evidence, recordMillis) }
-		encodings = append(encodings, &Encoding{Name: unit.name, Read: unit.read, Fits: fits, isTime: true})
+		encoding := &Encoding{Name: unit.name, Read: unit.read, Fits: fits, readsNumbers: true, isTime: true}
+		encodings = append(encodings, encoding)
 	}
 	return encodings
 }
 
-func (u epochUnit) read(written model.Value, v model.Visitor) error {
+func (u *epochUnit) read(written model.Value, v model.Visitor) error {
 	at, ok := u.timeOf(written)
 	if !ok {
 		return ErrMismatch
@@ -77,7 +78,7 @@ func (u epochUnit) read(written model.Value, v model.Visitor) error {
 	return nil
 }
 
-func (u epochUnit) timeOf(written model.Value) (model.Value, bool) {
+func (u *epochUnit) timeOf(written model.Value) (model.Value, bool) {
 	number := numberIn(written)
 	if !number.Kind.IsNumber() {
 		return model.Null(), false
@@ -104,9 +105,12 @@ func numberIn(written model.Value) model.Value {
 	return number
 }
 
-func (u epochUnit) fits(evidence *Evidence, recordMillis []int64) bool {
+func (u *epochUnit) fits(evidence *Evidence, recordMillis []int64) bool {
+	if !areNearlyAllTimes(evidence) || areCalendarHours(evidence.Accepted) {
+		return false
+	}
 	words := wordsOf(evidence.Name)
-	if hasAny(words, quantityWords) || !areNearlyAllTimes(evidence) || areCalendarHours(evidence.Accepted) {
+	if hasAny(words, quantityWords) {
 		return false
 	}
 
@@ -159,7 +163,7 @@ func areCalendarHours(values []model.Value) bool {
 }
 
 // areNearRecords reports whether the values vary, and each is within an hour of the timestamp of some record.
-func (u epochUnit) areNearRecords(values []model.Value, recordMillis []int64) bool {
+func (u *epochUnit) areNearRecords(values []model.Value, recordMillis []int64) bool {
 	const minDistinct = 5
 	distinct := map[int64]bool{}
 	for _, written := range values {

@@ -78,10 +78,10 @@ func withoutLastRune(data []byte) []byte {
 
 // startsSnappyBlock reports whether data has a length, and then a literal that starts another encoding.
 func startsSnappyBlock(data []byte) bool {
-	// The low two bits of a literal's tag are zero. From this tag on, its length follows in one to four bytes.
+	// From this tag on, a literal's length follows in one to four bytes.
 	const firstLongTag = 60 << 2
 	size, n := binary.Uvarint(data)
-	if n <= 0 || n >= len(data) || data[n]&3 != 0 || size > MaxInflated {
+	if !startsWithSnappyLiteral(data) || size > MaxInflated {
 		return false
 	}
 	start := n + 1

@@ -35,6 +35,8 @@ type ReadFunc func(written model.Value, v model.Visitor) error
 type Encoding struct {
 	// Name is shown to the user, such as "gzip".
 	Name string
+	// Applies, if set, reports whether the encoding can be at a location at all. Elsewhere it is not tried.
+	Applies func(at Location) bool
 	// Read reads one scalar. What it reports is searched for further
 	// encodings, so an encoding that only wraps bytes reports them as one scalar.
 	Read ReadFunc
@@ -46,8 +48,12 @@ type Encoding struct {
 	// Nearly any word is base64 of some bytes, for example.
 	NeedsInner bool
 
+	// readsNumbers is set if Read accepts anything but strings and bytes.
+	readsNumbers bool
 	// isTime is set if Read reports nothing but a date or a time.
 	isTime bool
+	// starts is set for a compression. It reports whether data begins as the format does.
+	starts func(data []byte) bool
 	// inflate is what a compression has in place of Read.
 	inflate func(data []byte, limit int) ([]byte, error)
 }
@@ -57,7 +63,11 @@ func (e *Encoding) read(written model.Value, v model.Visitor, budget *int) error
 	if e.inflate == nil {
 		return e.Read(written, v)
 	}
-	inflated, err := e.inflate(contentOf(written), *budget)
+	data := contentOf(written)
+	if !e.starts(data) {
+		return ErrMismatch
+	}
+	inflated, err := e.inflate(data, *budget)
 	*budget -= len(inflated)
 	if errors.Is(err, errTooLarge) {
 		*budget = 0
@@ -78,26 +88,33 @@ func (e *Encoding) adapted(sample []model.Value) *Encoding {
 	return &adapted
 }
 
-// Evidence is what a sample shows of one encoding at one path.
-type Evidence struct {
+// Location says where in a record some scalars are.
+type Location struct {
 	// Path has no branches, and Name is that of the last member in it.
 	Path model.Path
 	Name string
 	// Outer are the encodings that the scalars came out of at this same path, from the outermost in.
 	// It is empty for a scalar that is directly a member, an item, a key, a value or a header.
 	Outer []*Encoding
+}
+
+// Evidence is what a sample shows of one encoding at one location.
+type Evidence struct {
+	Location
 	// Accepted are the scalars that Read accepted. Rejected counts the other values, containers
 	// included. Neither has nulls, empty text, or what an earlier encoding in the list has taken.
 	Accepted []model.Value
 	Rejected int
 	// Taken counts the values that earlier encodings have taken.
 	Taken int
-	// HasInner is set if another encoding fits what Read reported, as a whole.
-	HasInner bool
 
-	rejectedScalars    []model.Value
+	rejectedScalars []model.Value
+	// innerIsCompression is known only for an encoding that needs an inner one.
 	innerIsCompression bool
 }
+
+// AlwaysFits is the [Encoding.Fits] of an encoding for which one scalar that it reads is evidence enough.
+func AlwaysFits(*Evidence) bool { return true }
 
 // Share returns the share of the values that Read accepted, from 0 to 1.
 func (e *Evidence) Share() float64 {

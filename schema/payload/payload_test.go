@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -253,7 +254,7 @@ func BenchmarkLearn(b *testing.B) {
 	}
 	encodings := append(payload.Standard(), payload.Epochs(nil)...)
 	for b.Loop() {
-		if payload.Learn(model.ValueRoot, sample, encodings) != nil {
+		if payload.Learn(model.ValueRoot, slices.Values(sample), encodings) != nil {
 			b.Fatal("the sample has a guess")
 		}
 	}

@@ -20,7 +20,8 @@ var springInteger = &Encoding{
 		v.Scalar(model.Int(number))
 		return nil
 	},
-	Fits: isHeaderNamed(
+	Fits: AlwaysFits,
+	Applies: isHeaderNamed(
 		"kafka_dlt-original-partition", "kafka_dlt-original-offset",
 		"kafka_original-partition", "kafka_original-offset",
 		"x-original-partition", "x-original-offset",
@@ -42,14 +43,13 @@ var springTime = &Encoding{
 		}
 		return nil
 	},
-	Fits: isHeaderNamed(
+	Fits: AlwaysFits,
+	Applies: isHeaderNamed(
 		"kafka_dlt-original-timestamp", "kafka_original-timestamp", "x-original-timestamp",
 		"retry_topic-original-timestamp", "retry_topic-backoff-timestamp",
 	),
 }
 
-func isHeaderNamed(names ...string) func(*Evidence) bool {
-	return func(evidence *Evidence) bool {
-		return len(evidence.Outer) == 0 && slices.Contains(names, evidence.Name)
-	}
+func isHeaderNamed(names ...string) func(Location) bool {
+	return func(at Location) bool { return len(at.Outer) == 0 && slices.Contains(names, at.Name) }
 }

@@ -6,6 +6,7 @@ import (
 	"compress/zlib"
 	"encoding/base64"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/snappy"
@@ -99,7 +100,8 @@ func (c column) learn() model.Guesses {
 	for _, value := range c.values {
 		sample = append(sample, member{c.name, value})
 	}
-	return payload.Learn(model.ValueRoot, sample, append(payload.Standard(), payload.Epochs([]int64{recordMillis})...))
+	encodings := append(payload.Standard(), payload.Epochs([]int64{recordMillis})...)
+	return payload.Learn(model.ValueRoot, slices.Values(sample), encodings)
 }
 
 // read returns the encodings and the JSON of a value by the column's guesses, or "" if it has no guess.

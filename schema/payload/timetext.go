@@ -117,7 +117,10 @@ func timeText(written model.Value) (string, bool) {
 	if written.Kind != model.KindString || len(data) < minLength || len(data) > maxLength {
 		return "", false
 	}
-	if _, isISO := model.ParseTime(data); isISO || !hasYear(data) {
+	if !hasYearAndDay(data) {
+		return "", false
+	}
+	if _, isISO := model.ParseTime(data); isISO {
 		return "", false
 	}
 	if last := data[len(data)-1]; last > '9' || last == ')' {
@@ -128,23 +131,26 @@ func timeText(written model.Value) (string, bool) {
 	return zoneOffsets.Replace(string(data)), true
 }
 
-// hasYear reports whether text has a number of four digits, or starts with a compact date.
-// It is quick, and spares most text the patterns and the layouts.
-func hasYear(text []byte) bool {
+// hasYearAndDay reports whether text has two numbers or more, of which one has four digits or is
+// a compact date at the start. It is quick, and spares most text the patterns and the layouts.
+func hasYearAndDay(text []byte) bool {
 	const compactDate = len("20060102")
+	numbers := 0
 	digits := 0
+	hasYear := false
 	for i, b := range text {
 		if b >= '0' && b <= '9' {
+			if digits == 0 {
+				numbers++
+			}
 			digits++
 			continue
 		}
 		endsCompactDate := b == 'T' && i == compactDate && digits == compactDate
-		if digits == 4 || endsCompactDate {
-			return true
-		}
+		hasYear = hasYear || digits == 4 || endsCompactDate
 		digits = 0
 	}
-	return digits == 4
+	return numbers >= 2 && (hasYear || digits == 4)
 }
 
 // parseAnyTime is [parseTime] with every layout.

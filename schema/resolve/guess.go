@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"context"
+	"iter"
 
 	"topiclens/model"
 	"topiclens/schema/payload"
@@ -31,33 +32,54 @@ func (t *Topic) learnGuesses(ctx context.Context, records []model.Record) {
 		return
 	}
 
-	var values, keys, headers []model.Walkable
-	var millis []int64
-	size := min(len(records), SampleSize)
-	for i := range size {
-		var record model.DecodableRecord
-		t.openAsWritten(ctx, &records[i*len(records)/size], &record)
-		millis = append(millis, record.Millis)
-		values = append(values, &record.ValuePayload)
-		keys = append(keys, &record.KeyPayload)
-		headers = append(headers, record.WalkableHeaders())
-	}
-	if ctx.Err() != nil {
-		return
+	sample := make([]*model.Record, min(len(records), SampleSize))
+	millis := make([]int64, len(sample))
+	for i := range sample {
+		sample[i] = &records[i*len(records)/len(sample)]
+		millis[i] = sample[i].Millis
 	}
 
-	learn := func(root model.Path, sample []model.Walkable) model.Guesses {
+	learn := func(root model.Path, parts iter.Seq[model.Walkable]) model.Guesses {
 		encodings := t.encodings(root)
 		if len(encodings) == 0 {
 			return nil
 		}
-		return payload.Learn(root, sample, append(encodings, payload.Epochs(millis)...))
+		return payload.Learn(root, parts, append(encodings, payload.Epochs(millis)...))
 	}
-	t.guesses.CompareAndSwap(nil, &guesses{
-		value:   learn(model.ValueRoot, values),
-		key:     learn(model.KeyRoot, keys),
-		headers: learn(model.HeaderRoot, headers),
-	})
+	learned := &guesses{
+		value:   learn(model.ValueRoot, t.payloadsOf(ctx, model.ValueSide, sample)),
+		key:     learn(model.KeyRoot, t.payloadsOf(ctx, model.KeySide, sample)),
+		headers: learn(model.HeaderRoot, headersOf(sample)),
+	}
+	if ctx.Err() == nil {
+		t.guesses.CompareAndSwap(nil, learned)
+	}
+}
+
+// payloadsOf yields the keys or the values of records, without guesses. Each is valid until the next.
+func (t *Topic) payloadsOf(ctx context.Context, side model.Side, records []*model.Record) iter.Seq[model.Walkable] {
+	return func(yield func(model.Walkable) bool) {
+		var opened model.Payload
+		for _, record := range records {
+			t.openPayload(ctx, side, record, &opened)
+			if !yield(&opened) {
+				return
+			}
+		}
+	}
+}
+
+// headersOf yields the headers of those records that have any. Each is valid until the next.
+func headersOf(records []*model.Record) iter.Seq[model.Walkable] {
+	return func(yield func(model.Walkable) bool) {
+		var opened model.DecodableRecord
+		for _, record := range records {
+			opened.Record = record
+			if len(record.Headers) > 0 && !yield(opened.WalkableHeaders()) {
+				return
+			}
+		}
+	}
 }
 
 // openCompressed gives a guess to a value that failed as JSON because it is compressed.

@@ -96,7 +96,12 @@ func (t *Topic) Open(ctx context.Context, record *model.Record) model.DecodableR
 
 // OpenInto is [Topic.Open] for a loop over many records, where copying each result would take a fifth of the time.
 func (t *Topic) OpenInto(ctx context.Context, record *model.Record, opened *model.DecodableRecord) {
-	t.openAsWritten(ctx, record, opened)
+	opened.Record = record
+	opened.Topic = t.name
+	opened.HeaderGuesses = nil
+	t.openPayload(ctx, model.KeySide, record, &opened.KeyPayload)
+	t.openPayload(ctx, model.ValueSide, record, &opened.ValuePayload)
+
 	if learned := t.guesses.Load(); learned != nil {
 		learned.addTo(opened)
 	}
@@ -105,16 +110,10 @@ func (t *Topic) OpenInto(ctx context.Context, record *model.Record, opened *mode
 	}
 }
 
-// openAsWritten is [Topic.OpenInto] without the guesses.
-func (t *Topic) openAsWritten(ctx context.Context, record *model.Record, opened *model.DecodableRecord) {
-	opened.Record = record
-	opened.Topic = t.name
-	opened.HeaderGuesses = nil
-
-	opened.KeyPayload = t.decoders[model.KeySide].Open(ctx, record)
-	t.envelopes.open(model.KeySide, &opened.KeyPayload)
-	opened.ValuePayload = t.decoders[model.ValueSide].Open(ctx, record)
-	t.envelopes.open(model.ValueSide, &opened.ValuePayload)
+// openPayload finds how to walk one side of a record, without the guesses.
+func (t *Topic) openPayload(ctx context.Context, side model.Side, record *model.Record, opened *model.Payload) {
+	*opened = t.decoders[side].Open(ctx, record)
+	t.envelopes.open(side, opened)
 }
 
 // IsRaw reports whether an override has a side read as plain text or bytes.

@@ -22,12 +22,12 @@ func Encodings(topic string, root model.Path) []*payload.Encoding {
 
 // isWhole reports whether the scalars are all that a serializer wrote: keys, values, headers, or the keys
 // inside windowed ones. Eight bytes in a member of a record are more likely a hash or a decimal than a long.
-func isWhole(evidence *payload.Evidence) bool {
-	path := evidence.Path
+func isWhole(at payload.Location) bool {
+	path := at.Path
 	isRoot := path == model.ValueRoot || path == model.KeyRoot
-	isHeader := path == model.HeaderRoot.Member(evidence.Name)
+	isHeader := path == model.HeaderRoot.Member(at.Name)
 	isInWindow := path == model.KeyRoot.Member(string(keyMember))
-	if len(evidence.Outer) > 0 {
+	if len(at.Outer) > 0 {
 		return false
 	}
 	return isRoot || isHeader || isInWindow

@@ -87,10 +87,11 @@ func booleanValue(bits int64) model.Value {
 // encoding returns the guess that a key, a value or a header is of this type.
 func (s *Scalar) encoding() *payload.Encoding {
 	return &payload.Encoding{
-		Name: s.Name,
-		Read: func(written model.Value, v model.Visitor) error { return s.Walk(binaryContent(written), v) },
+		Name:    s.Name,
+		Applies: isWhole,
+		Read:    func(written model.Value, v model.Visitor) error { return s.Walk(binaryContent(written), v) },
 		Fits: func(evidence *payload.Evidence) bool {
-			if !isWhole(evidence) || !isUniform(evidence) {
+			if !isUniform(evidence) {
 				return false
 			}
 			var values []model.Value

@@ -52,7 +52,7 @@ func guessKey(topic string, keys ...[]byte) string {
 	for i, key := range keys {
 		sample[i] = &model.Payload{Walker: wholeScalar{}, Body: key}
 	}
-	guesses := payload.Learn(model.KeyRoot, sample, serde.Encodings(topic, model.KeyRoot))
+	guesses := payload.Learn(model.KeyRoot, slices.Values(sample), serde.Encodings(topic, model.KeyRoot))
 
 	first := model.DecodableRecord{
 		Record:     &model.Record{Key: keys[0]},

@@ -105,7 +105,8 @@ func (w *Window) Fits(topic string, keys [][]byte) bool {
 
 func (w *Window) encoding(topic string) *payload.Encoding {
 	return &payload.Encoding{
-		Name: w.Name,
+		Name:    w.Name,
+		Applies: func(at payload.Location) bool { return at.Path == model.KeyRoot && len(at.Outer) == 0 },
 		Read: func(written model.Value, v model.Visitor) error {
 			if !w.isPlausible(binaryContent(written)) {
 				return payload.ErrMismatch
@@ -119,8 +120,7 @@ func (w *Window) encoding(topic string) *payload.Encoding {
 			return nil
 		},
 		Fits: func(evidence *payload.Evidence) bool {
-			isKey := evidence.Path == model.KeyRoot && len(evidence.Outer) == 0
-			return isKey && isUniform(evidence) && w.Fits(topic, evidence.DistinctContents())
+			return isUniform(evidence) && w.Fits(topic, evidence.DistinctContents())
 		},
 	}
 }
