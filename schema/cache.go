@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"topiclens/model"
@@ -24,6 +25,10 @@ const (
 	keepIndexError = 200 * time.Millisecond
 )
 
+// recentSchemas is how many compiled schemas are sure to stay cached. One of 20 fields takes about 15 KiB,
+// and a run over thousands of topics needs each only for a moment.
+const recentSchemas = 1000
+
 // parallelDescribes is how many subjects [Cache.Describe] asks about at a time.
 const parallelDescribes = 32
 
@@ -31,7 +36,8 @@ const parallelDescribes = 32
 var ErrNoRegistry error = diag.New(diag.Invalid, "no registry was given").
 	WithHint("name one with -r URL or schema_registry_url")
 
-// Cache fetches and compiles the schemas of one registry, each once. It is safe for concurrent use.
+// Cache fetches and compiles the schemas of one registry, and keeps those
+// that were used recently. It is safe for concurrent use.
 type Cache struct {
 	registry *registry.Client
 	glue     *registry.Glue
@@ -42,6 +48,10 @@ type Cache struct {
 	entries         memo[registry.SubjectVersion, *registry.Entry]
 	compiled        memo[schemaID, *Compiled]
 	subjectVersions memo[schemaID, []registry.SubjectVersion]
+
+	expected expectedSubjects
+	// unpinned maps a schemaID to its [Cache.UnpinnedSubjects], if it has any.
+	unpinned sync.Map
 }
 
 // schemaID identifies a schema, either by a number or by a UUID.
@@ -102,7 +112,10 @@ func formatUUID(b [16]byte) string {
 
 // NewCache returns an empty cache. With a nil client it has no schemas.
 func NewCache(client *registry.Client, now func() time.Time) *Cache {
-	return &Cache{registry: client, now: now}
+	c := &Cache{registry: client, now: now}
+	c.latest.limit = recentSchemas
+	c.compiled.limit = recentSchemas
+	return c
 }
 
 // WithGlue makes the cache ask AWS Glue for the schemas of Glue's records. Call it before the cache is used.
@@ -126,6 +139,7 @@ func (c *Cache) Ping(ctx context.Context) error {
 func (c *Cache) Refresh() {
 	c.index.clear()
 	c.latest.clear()
+	c.expected.set(nil)
 	c.subjectVersions.clear()
 	c.entries.clear() // A subject that was deleted for good starts again at version 1.
 	c.compiled.forgetExpiringBefore(c.now().Add(keepForever / 2))
@@ -139,14 +153,12 @@ func (c *Cache) Follow() *registry.Follower {
 	return c.registry.Follow()
 }
 
-// UnpinnedSubjects returns the other subjects whose next version could change a schema that was just
+// UnpinnedSubjects returns the other subjects whose next version could change a schema that has been
 // fetched. They are those that it refers to without a fixed version, or by a version that is missing.
 func (c *Cache) UnpinnedSubjects(schema *model.Schema) []string {
-	compiled := c.compiled.peek(idInSubject(schema.Subject, schema.ID))
-	if compiled == nil {
-		return nil
-	}
-	return compiled.unpinnedSubjects
+	stored, _ := c.unpinned.Load(idInSubject(schema.Subject, schema.ID))
+	subjects, _ := stored.([]string)
+	return subjects
 }
 
 // Latest returns a subject's newest schema. A schema that does not parse is returned together with the error.
@@ -155,7 +167,7 @@ func (c *Cache) Latest(ctx context.Context, subject string) (*Compiled, error) {
 		return nil, ErrNoRegistry
 	}
 	return c.latest.get(ctx, subject, c.now, func() (*Compiled, time.Duration, error) {
-		entry, err := c.registry.Latest(ctx, subject)
+		entry, err := c.latestEntry(ctx, subject)
 		if err != nil {
 			return nil, lifetime(err, keepLatest), err
 		}
@@ -378,7 +390,9 @@ func (c *Cache) compileEntry(
 	compiled.registeredVersion = entry.Version
 	compiled.Schema.ID = entry.ID
 	compiled.Schema.Warnings = slices.Concat(compiled.Schema.Warnings, references.warnings)
-	compiled.unpinnedSubjects = references.unpinnedSubjects
+	if len(references.unpinnedSubjects) > 0 {
+		c.unpinned.Store(schemaID{scope: scope, number: int64(entry.ID)}, references.unpinnedSubjects)
+	}
 	if len(references.warnings) > 0 || len(references.unpinnedSubjects) > 0 {
 		return compiled, keepMissing, err
 	}

@@ -40,8 +40,6 @@ type Compiled struct {
 	walker model.Walker
 	// converter is walker with the values converted to the types that Kafka Connect names in the schema.
 	converter model.Walker
-	// unpinnedSubjects are the subjects whose next version could change this schema.
-	unpinnedSubjects []string
 	// scope is that of the context in which the schema's id counts.
 	scope string
 	// registeredVersion is the version that the registry's response gave, or 0.

@@ -44,6 +44,17 @@ func (ix *Index) WithPrefix(prefix string) []string {
 	return ix.collect(prefix, func(name string) bool { return strings.HasPrefix(name, prefix) })
 }
 
+// inDefaultContext returns the subjects of the default context, sorted.
+func (ix *Index) inDefaultContext() []string {
+	var subjects []string
+	for _, subject := range ix.subjects {
+		if subject.scope == "" {
+			subjects = append(subjects, subject.name)
+		}
+	}
+	return subjects
+}
+
 // collect returns the subjects from the name first on, for as long as their names match.
 func (ix *Index) collect(first string, matches func(name string) bool) []string {
 	start, _ := slices.BinarySearchFunc(ix.subjects, first, func(subject indexedSubject, name string) int {

@@ -1,19 +1,27 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"sync"
 	"time"
 )
 
-// maxMemoEntries bounds a memo in a process that runs for months. A full memo starts again empty.
-const maxMemoEntries = 50_000
+// defaultMemoLimit bounds a memo in a process that runs for months.
+const defaultMemoLimit = 25_000
 
 // memo caches values and errors by key. Callers that ask for the same key at the same time share one load.
+//
+// It has two generations. When the recent one is full, it replaces the older one, so
+// an entry is dropped once at least limit others have been used since its last use.
 type memo[K comparable, V any] struct {
-	mu      sync.Mutex
-	entries map[K]*memoEntry[V]
+	// limit is the size of a generation. Zero stands for defaultMemoLimit.
+	limit int
+
+	mu     sync.Mutex
+	recent map[K]*memoEntry[V]
+	older  map[K]*memoEntry[V]
 }
 
 // loadFunc returns a value or an error, and for how long that may be cached.
@@ -44,45 +52,48 @@ func (m *memo[K, V]) get(ctx context.Context, key K, now func() time.Time, load 
 func (m *memo[K, V]) findOrAdd(key K, now time.Time) (entry *memoEntry[V], isNew bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if entry, ok := m.entries[key]; ok && !entry.expiredAt(now) {
-		return entry, false
+	entry, isRecent := m.recent[key]
+	if !isRecent {
+		entry = m.older[key]
+		delete(m.older, key)
+		m.makeRoom()
 	}
-
-	if m.entries == nil || len(m.entries) >= maxMemoEntries {
-		m.entries = map[K]*memoEntry[V]{}
+	if entry == nil || entry.expiredAt(now) {
+		entry = &memoEntry[V]{done: make(chan struct{})}
+		isNew = true
 	}
-	entry = &memoEntry[V]{done: make(chan struct{})}
-	m.entries[key] = entry
-	return entry, true
+	m.recent[key] = entry
+	return entry, isNew
 }
 
-// peek returns a value that has been loaded, even if it has expired, or else the zero value.
-func (m *memo[K, V]) peek(key K) V {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if entry, ok := m.entries[key]; ok && entry.isDone() {
-		return entry.value
+// makeRoom starts a generation if there is none, or if the recent one is full. The caller holds the lock.
+func (m *memo[K, V]) makeRoom() {
+	if m.recent == nil || len(m.recent) >= cmp.Or(m.limit, defaultMemoLimit) {
+		m.older = m.recent
+		m.recent = map[K]*memoEntry[V]{}
 	}
-	var zero V
-	return zero
 }
 
 func (m *memo[K, V]) forget(key K) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.entries, key)
+	delete(m.recent, key)
+	delete(m.older, key)
 }
 
 func (m *memo[K, V]) forgetExpiringBefore(then time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	maps.DeleteFunc(m.entries, func(_ K, entry *memoEntry[V]) bool { return entry.expiredAt(then) })
+	expires := func(_ K, entry *memoEntry[V]) bool { return entry.expiredAt(then) }
+	maps.DeleteFunc(m.recent, expires)
+	maps.DeleteFunc(m.older, expires)
 }
 
 func (m *memo[K, V]) clear() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.entries = nil
+	m.recent = nil
+	m.older = nil
 }
 
 // memoEntry is the result of one load. Its other fields may be read once done is closed.

@@ -46,3 +46,27 @@ func TestACallerThatLeavesDoesNotFailThoseWhoWait(t *testing.T) {
 		})
 	}
 }
+
+func TestAFullMemoKeepsWhatIsInUse(t *testing.T) {
+	const popular = 0
+	cache := memo[int, int]{limit: 3}
+	loads := map[int]int{}
+	use := func(key int) {
+		_, err := cache.get(t.Context(), key, time.Now, func() (int, time.Duration, error) {
+			loads[key]++
+			return key, keepForever, nil
+		})
+		expect.NoError(t, err)
+	}
+
+	for key := 1; key <= 20; key++ {
+		use(key)
+		use(popular)
+	}
+	use(19)
+	use(1)
+
+	expect.Equal(t, loads[popular], 1)
+	expect.Equal(t, loads[19], 1)
+	expect.Equal(t, loads[1], 2)
+}

@@ -95,7 +95,8 @@ func (r *reader) listSubjects(ctx context.Context) (subjects []string, truncated
 	return index.WithPrefix(""), index.Capped
 }
 
-// describe fills in the details that the recipe needs of each topic. The topics must come before the subjects.
+// describe fills in the details that the recipe needs of each topic, and has
+// their schemas fetched in batches. The topics must come before the subjects.
 func (r *reader) describe(ctx context.Context, items []Item) {
 	details := profile.Configs
 	if r.samplesRecords() {
@@ -118,6 +119,20 @@ func (r *reader) describe(ctx context.Context, items []Item) {
 	for i, topic := range topics {
 		items[i].Topic = topic
 	}
+	r.engine.Schemas().Expect(ctx, likelySubjects(items))
+}
+
+// likelySubjects returns the names that the subjects of the items would have by the usual naming strategy.
+func likelySubjects(items []Item) []string {
+	var subjects []string
+	for _, item := range items {
+		if item.IsSubject {
+			subjects = append(subjects, item.Name)
+		} else {
+			subjects = append(subjects, item.Name+"-value", item.Name+"-key")
+		}
+	}
+	return subjects
 }
 
 var errNotRead error = diag.New(diag.Other, "it could not be read").WithHint("the warnings say why")

@@ -186,7 +186,9 @@ func (s Source) registryClient(c *Connection, settings recipe.Connection) (*regi
 	}
 	c.registry = service
 	c.Warnings = append(c.Warnings, service.Warnings...)
-	return registry.New(service.URL, transport.NewClient(service.Transport)), nil
+	client := registry.New(service.URL, transport.NewClient(service.Transport))
+	client.NoSchemaLists = s.Recording != nil
+	return client, nil
 }
 
 // Ping checks that a broker of a prepared connection answers and accepts the credentials.

@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/riferrei/srclient"
 
@@ -27,6 +28,8 @@ const (
 	subjectsPerPage = 10_000
 	// maxPages ends the listing of a registry that never runs out of pages.
 	maxPages = 1000
+	// rangeTimeout is how long [Client.LatestOfRange] waits. It is only a shortcut, so it must not hold up a run.
+	rangeTimeout = 5 * time.Second
 )
 
 // Client reads one registry. It caches nothing and is safe for concurrent use.
@@ -34,6 +37,9 @@ type Client struct {
 	// BasicRequestsOnly leaves out the requests for aliases, for the history of a subject whose records
 	// name no version, and to Apicurio's own API. It is for the replay of a recording that has none of them.
 	BasicRequestsOnly bool
+	// NoSchemaLists leaves out [Client.LatestOfRange]. It is for a
+	// recording, which should hold only the schemas that its run needs.
+	NoSchemaLists bool
 
 	url    string
 	http   *http.Client
@@ -151,6 +157,33 @@ func (c *Client) Latest(ctx context.Context, subject string) (*Entry, error) {
 	}
 	entry.Subject = subject
 	return entry, nil
+}
+
+// MayListSchemas reports whether [Client.LatestOfRange] is worth a request. Apicurio lists schemas without subjects.
+func (c *Client) MayListSchemas() bool { return c.apicurio == nil && !c.NoSchemaLists }
+
+// LatestOfRange fetches, in one request, the newest versions of so many subjects from an offset in the sorted
+// subjects of the default context. The registry may return fewer or others, so the result is by subject.
+func (c *Client) LatestOfRange(ctx context.Context, offset, count int) (map[string]*Entry, error) {
+	ctx, cancel := context.WithTimeout(ctx, rangeTimeout)
+	defer cancel()
+
+	var page []Entry
+	path := fmt.Sprintf("/schemas?latestOnly=true&offset=%d&limit=%d", offset, count)
+	if err := c.get(ctx, path, &page); err != nil {
+		return nil, err
+	}
+	entries := make(map[string]*Entry, len(page))
+	for i := range page {
+		entry := &page[i]
+		// A subject comes twice if the registry ignores latestOnly.
+		isComplete := entry.Subject != "" && entry.Version > 0 && entry.ID > 0 && entry.Text != ""
+		if !isComplete || entries[entry.Subject] != nil {
+			return nil, c.unavailable("it does not list the newest schemas", notARegistryHint)
+		}
+		entries[entry.Subject] = entry
+	}
+	return entries, nil
 }
 
 // MayHaveAliases reports whether a subject that is not listed is worth a request. Apicurio has no aliases.
