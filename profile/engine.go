@@ -159,7 +159,7 @@ func (e *Engine) Describe(ctx context.Context, topics []model.Topic, details Det
 		asked := slices.Clone(chunk)
 		if details&Configs != 0 {
 			fill(&group, len(chunk),
-				func() []model.Result[[]model.Config] { return e.cluster.Configs(ctx, asked) },
+				func() []model.Result[[]model.Config] { return shareEqualConfigs(e.cluster.Configs(ctx, asked)) },
 				func(i int) *model.Result[[]model.Config] { return &chunk[i].Configs })
 		}
 		if details&Ranges != 0 {
@@ -177,6 +177,25 @@ func (e *Engine) Describe(ctx context.Context, topics []model.Topic, details Det
 	if details&Transactions != 0 {
 		e.findTransactions(ctx, topics)
 	}
+}
+
+// shareEqualConfigs lets topics with the same settings share one slice. A topic
+// has dozens, which take more memory than the rest of it, and most are defaults.
+func shareEqualConfigs(results []model.Result[[]model.Config]) []model.Result[[]model.Config] {
+	var distinct [][]model.Config
+	for i := range results {
+		configs := results[i].Value
+		if len(configs) == 0 {
+			continue
+		}
+		same := slices.IndexFunc(distinct, func(other []model.Config) bool { return slices.Equal(other, configs) })
+		if same >= 0 {
+			results[i].Value = distinct[same]
+		} else {
+			distinct = append(distinct, configs)
+		}
+	}
+	return results
 }
 
 // findTransactions fills in the open transactions of topics that have their offset ranges.

@@ -21,10 +21,11 @@ func mapInOrder[Item, Result any](
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
-	results := make([]chan Result, len(items))
+	// A channel has room for its element from the start, so each holds only a pointer.
+	results := make([]chan *Result, len(items))
 	delivered := make([]chan struct{}, len(items))
 	for i := range items {
-		results[i] = make(chan Result, 1)
+		results[i] = make(chan *Result, 1)
 		delivered[i] = make(chan struct{})
 	}
 
@@ -38,7 +39,8 @@ func mapInOrder[Item, Result any](
 		}
 		// A panic must cancel at once, or the delivery would wait for this result and the workers for the delivery.
 		err := task.Recover(func() error {
-			results[i] <- work(ctx, items[i])
+			result := work(ctx, items[i])
+			results[i] <- &result
 			return nil
 		})
 		if err != nil {
@@ -49,7 +51,7 @@ func mapInOrder[Item, Result any](
 	pool.Go(func() error { return task.ForEach(ctx, len(items), workers, workOn) })
 
 	for i := range items {
-		var result Result
+		var result *Result
 		select {
 		case result = <-results[i]:
 		case <-ctx.Done():
@@ -57,7 +59,7 @@ func mapInOrder[Item, Result any](
 		if ctx.Err() != nil {
 			break
 		}
-		if err := deliver(result); err != nil {
+		if err := deliver(*result); err != nil {
 			cancel(err)
 		}
 		close(delivered[i])

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"hash/fnv"
 	"io"
 	"slices"
@@ -18,7 +19,7 @@ import (
 // Otherwise a slow response could undo a newer one.
 type Batch struct {
 	mu           sync.Mutex
-	observations []observation
+	observations []*observation
 	lastListing  listing
 }
 
@@ -34,9 +35,16 @@ type observation struct {
 	replication int
 	configs     model.Result[[]model.Config]
 	configsSum  uint64
-	// subjects is nil unless the topic's schemas were resolved without a failure.
-	subjects map[string]subjectState
+	// subjects are sorted by name. They are nil unless the topic's schemas were resolved without a failure.
+	subjects []seenSubject
 	profile  *model.SavedProfile
+}
+
+// seenSubject is the latest version of a subject, and its compatibility level if that is known.
+type seenSubject struct {
+	name    string
+	version int
+	level   string
 }
 
 // listing is the names of all the topics that a cluster had at one time.
@@ -87,22 +95,22 @@ func (o *Batch) Save(at time.Time, dataset *model.Dataset) {
 	if sample.Decoded == 0 || sample.Where != "" || len(sample.Partial) > 0 {
 		return
 	}
-	o.add(observation{at: at.UTC(), topic: dataset.Topic.Name, profile: Summarize(dataset.Profile)})
+	o.add(&observation{at: at.UTC(), topic: dataset.Topic.Name, profile: Summarize(dataset.Profile)})
 }
 
-func (o *Batch) add(seen observation) {
+func (o *Batch) add(seen *observation) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.observations = append(o.observations, seen)
 }
 
 // take removes and returns all that was collected. Each topic's observations are in order of time.
-func (o *Batch) take() (byTopic map[string][]observation, listed listing) {
+func (o *Batch) take() (byTopic map[string][]*observation, listed listing) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 
-	slices.SortStableFunc(o.observations, func(a, b observation) int { return a.at.Compare(b.at) })
-	byTopic = map[string][]observation{}
+	slices.SortStableFunc(o.observations, func(a, b *observation) int { return a.at.Compare(b.at) })
+	byTopic = map[string][]*observation{}
 	for _, seen := range o.observations {
 		byTopic[seen.topic] = append(byTopic[seen.topic], seen)
 	}
@@ -113,8 +121,8 @@ func (o *Batch) take() (byTopic map[string][]observation, listed listing) {
 	return byTopic, listed
 }
 
-func observeTopic(at time.Time, topic *model.Topic) observation {
-	return observation{
+func observeTopic(at time.Time, topic *model.Topic) *observation {
+	return &observation{
 		at:          at.UTC(),
 		topic:       topic.Name,
 		id:          topic.ID,
@@ -150,22 +158,26 @@ func checksum(configs []model.Config) uint64 {
 }
 
 // observeSubjects returns the latest version of each of a topic's subjects, or nil if they were not all resolved.
-func observeSubjects(dataset *model.Dataset) map[string]subjectState {
+func observeSubjects(dataset *model.Dataset) []seenSubject {
 	failure := diag.First(dataset.Value.Err, dataset.Key.Err, dataset.Value.Unread, dataset.Key.Unread)
 	if dataset.Value.Method == "" || failure != nil {
 		return nil
 	}
 
-	subjects := map[string]subjectState{}
+	subjects := []seenSubject{}
 	for _, schema := range slices.Concat(dataset.Value.Schemas, dataset.Key.Schemas) {
-		if schema.Subject == "" || schema.Deleted || schema.Version <= subjects[schema.Subject].Version {
+		if schema.Subject == "" || schema.Deleted || schema.Version <= 0 {
 			continue
 		}
-		state := subjectState{Version: schema.Version}
+		subject := seenSubject{name: schema.Subject, version: schema.Version}
 		if dataset.Activity != nil && schema == dataset.Subject() {
-			state.Level = dataset.Activity.Compatibility.Value
+			subject.level = dataset.Activity.Compatibility.Value
 		}
-		subjects[schema.Subject] = state
+		subjects = append(subjects, subject)
 	}
-	return subjects
+
+	slices.SortStableFunc(subjects, func(a, b seenSubject) int {
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(b.version, a.version))
+	})
+	return slices.CompactFunc(subjects, func(a, b seenSubject) bool { return a.name == b.name })
 }

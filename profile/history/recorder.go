@@ -63,7 +63,7 @@ func newRecorder(tx *bolt.Tx, cluster string) (*recorder, error) {
 }
 
 // record stores the observations, enforces the store's limits, and returns the changes that it found.
-func (r *recorder) record(byTopic map[string][]observation, listed listing) ([]model.Event, error) {
+func (r *recorder) record(byTopic map[string][]*observation, listed listing) ([]model.Event, error) {
 	// bbolt inserts many keys much faster if they come in order.
 	for _, topic := range slices.Sorted(maps.Keys(byTopic)) {
 		if err := r.recordTopic(topic, byTopic[topic]); err != nil {
@@ -91,7 +91,7 @@ func (r *recorder) record(byTopic map[string][]observation, listed listing) ([]m
 }
 
 // recordTopic applies a topic's observations, which are in order of time, to its stored state.
-func (r *recorder) recordTopic(topic string, observations []observation) error {
+func (r *recorder) recordTopic(topic string, observations []*observation) error {
 	state, isKnown, err := r.loadState(topic, observations)
 	if err != nil {
 		return err
@@ -123,14 +123,16 @@ func (r *recorder) recordTopic(topic string, observations []observation) error {
 }
 
 // loadState reads a topic's state. It reads the settings only if one of the observations has different ones.
-func (r *recorder) loadState(topic string, observations []observation) (state *topicState, found bool, err error) {
+func (r *recorder) loadState(topic string, observations []*observation) (state *topicState, found bool, err error) {
 	state = &topicState{}
 	found, err = getJSON(r.topics, topic, state)
 	if err != nil {
 		return nil, false, err
 	}
 
-	hasOtherSettings := func(seen observation) bool { return seen.configs.Known && seen.configsSum != state.ConfigsSum }
+	hasOtherSettings := func(seen *observation) bool {
+		return seen.configs.Known && seen.configsSum != state.ConfigsSum
+	}
 	if slices.ContainsFunc(observations, hasOtherSettings) {
 		if _, err := getJSON(r.settings, topic, &state.settings); err != nil {
 			return nil, false, err
@@ -149,7 +151,7 @@ func (r *recorder) saveState(topic string, state *topicState) error {
 }
 
 // firstEvent returns the event for a new topic. Only an earlier listing without the topic shows that it was created.
-func (r *recorder) firstEvent(seen observation) model.Event {
+func (r *recorder) firstEvent(seen *observation) model.Event {
 	if r.lastListedAt.IsZero() {
 		return model.Event{Topic: seen.topic, Kind: model.EventSeen, At: seen.at}
 	}
@@ -167,7 +169,7 @@ func (r *recorder) addChanges(events ...model.Event) error {
 }
 
 // addProfile stores a profile, unless it equals the last one, as that of an idle topic does.
-func (r *recorder) addProfile(seen observation) error {
+func (r *recorder) addProfile(seen *observation) error {
 	last, err := r.profiles.newest(seen.topic)
 	if err != nil {
 		return err

@@ -2,8 +2,6 @@ package history
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -42,7 +40,7 @@ type subjectState struct {
 }
 
 // apply updates the state with an observation, and returns the changes.
-func (s *topicState) apply(seen observation) []model.Event {
+func (s *topicState) apply(seen *observation) []model.Event {
 	events := s.applyID(seen)
 	events = append(events, s.applyPartitions(seen)...)
 	events = append(events, s.applyConfigs(seen)...)
@@ -54,7 +52,7 @@ func (s *topicState) apply(seen observation) []model.Event {
 	return events
 }
 
-func (s *topicState) applyID(seen observation) []model.Event {
+func (s *topicState) applyID(seen *observation) []model.Event {
 	isStored := seen.id != "" && seen.id == s.ID
 	if isStored || seen.at.Before(s.At) {
 		return nil
@@ -68,7 +66,7 @@ func (s *topicState) applyID(seen observation) []model.Event {
 	return []model.Event{event}
 }
 
-func (s *topicState) applyPartitions(seen observation) []model.Event {
+func (s *topicState) applyPartitions(seen *observation) []model.Event {
 	if seen.at.Before(s.At) {
 		return nil
 	}
@@ -98,7 +96,7 @@ func (s *topicState) applyPartitions(seen observation) []model.Event {
 	return events
 }
 
-func (s *topicState) applyConfigs(seen observation) []model.Event {
+func (s *topicState) applyConfigs(seen *observation) []model.Event {
 	if !seen.configs.Known || seen.at.Before(s.ConfigsAt) {
 		return nil
 	}
@@ -140,7 +138,7 @@ func (s *topicState) isChanged(config model.Config) bool {
 }
 
 // applySubjects never removes a subject, because which ones a topic is found to use can depend on its sample.
-func (s *topicState) applySubjects(seen observation) []model.Event {
+func (s *topicState) applySubjects(seen *observation) []model.Event {
 	if seen.subjects == nil || seen.at.Before(s.SubjectsAt) {
 		return nil
 	}
@@ -149,47 +147,48 @@ func (s *topicState) applySubjects(seen observation) []model.Event {
 	}
 
 	var events []model.Event
-	for _, name := range slices.Sorted(maps.Keys(seen.subjects)) {
-		events = append(events, s.applySubject(name, seen.subjects[name], seen.at)...)
+	for _, subject := range seen.subjects {
+		events = append(events, s.applySubject(subject, seen.at)...)
 	}
 	s.SubjectsAt = seen.at
 	return events
 }
 
-func (s *topicState) applySubject(name string, observed subjectState, at time.Time) []model.Event {
+func (s *topicState) applySubject(observed seenSubject, at time.Time) []model.Event {
+	name := observed.name
 	stored := s.Subjects[name]
-	if observed.Version < stored.Version && at.Sub(stored.VersionAt) < registryCacheLag {
+	if observed.version < stored.Version && at.Sub(stored.VersionAt) < registryCacheLag {
 		return nil
 	}
 
 	// The subjects that a topic has when they are first resolved are not changes.
 	var events []model.Event
 	if stored.Version == 0 && !s.SubjectsAt.IsZero() {
-		events = append(events, model.Event{Kind: model.EventSchema, Name: name, New: strconv.Itoa(observed.Version)})
+		events = append(events, model.Event{Kind: model.EventSchema, Name: name, New: strconv.Itoa(observed.version)})
 	}
-	if stored.Version != 0 && stored.Version != observed.Version {
+	if stored.Version != 0 && stored.Version != observed.version {
 		events = append(events, model.Event{
 			Kind:  model.EventSchema,
 			Since: stored.VersionAt,
 			Name:  name,
 			Old:   strconv.Itoa(stored.Version),
-			New:   strconv.Itoa(observed.Version),
+			New:   strconv.Itoa(observed.version),
 		})
 	}
-	stored.Version = observed.Version
+	stored.Version = observed.version
 	stored.VersionAt = at
 
-	if observed.Level != "" {
-		if stored.Level != "" && stored.Level != observed.Level {
+	if observed.level != "" {
+		if stored.Level != "" && stored.Level != observed.level {
 			events = append(events, model.Event{
 				Kind:  model.EventCompatibility,
 				Since: stored.LevelAt,
 				Name:  name,
 				Old:   stored.Level,
-				New:   observed.Level,
+				New:   observed.level,
 			})
 		}
-		stored.Level = observed.Level
+		stored.Level = observed.level
 		stored.LevelAt = at
 	}
 
