@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"topiclens/model"
-	"topiclens/ui/text"
 )
 
 // durationFlag is a flag that takes the durations that filters take. That of pflag lacks days and weeks.
@@ -32,7 +31,7 @@ func (f *durationFlag) String() string {
 	if *f == 0 {
 		return "0" // The help then names no default.
 	}
-	return text.ExactDuration(time.Duration(*f))
+	return time.Duration(*f).String()
 }
 
 func (f *durationFlag) Type() string { return "duration" }
