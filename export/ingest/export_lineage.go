@@ -26,7 +26,7 @@ func planLineage(ctx context.Context, reader *reader, builder *builder, catalog 
 		picked[entry.Topic] = entry.Err == nil
 	}
 	isPicked := func(topic string) bool { return picked[topic] }
-	if err := graph.MapCapturedColumns(ctx, reader.engine, isPicked); err != nil {
+	if err := graph.MapColumns(ctx, reader.engine, isPicked); err != nil {
 		return err
 	}
 	selected := slices.DeleteFunc(selectJobs(graph, reader, picked), func(job *model.Job) bool {

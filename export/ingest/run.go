@@ -391,7 +391,7 @@ func (r *run) exportLineage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := graph.MapCapturedColumns(ctx, r.reader.engine, r.recipe.Source.TopicPatterns.Match); err != nil {
+	if err := graph.MapColumns(ctx, r.reader.engine, r.recipe.Source.TopicPatterns.Match); err != nil {
 		return err
 	}
 	selected := selectJobs(graph, r.reader, nil)

@@ -225,6 +225,16 @@ func TestSinkConnectorsNameWhereTheirTopicsGo(t *testing.T) {
 			},
 		},
 		{
+			name: "Snowflake behind a router",
+			settings: `connector.class=SnowflakeSinkConnector topics=a,pg.public.orders
+				snowflake.database.name=DB snowflake.schema.name=RAW snowflake.topic2table.map=a:T ` +
+				regexRouter + `transforms.r.regex=(?:.*\.)?(.*) transforms.r.replacement=raw_$1`,
+			wantJobs: []string{
+				"a -> c -> snowflake:db.raw.t",
+				"pg.public.orders -> c -> snowflake:db.raw.raw_orders",
+			},
+		},
+		{
 			name: "BigQuery",
 			settings: `connector.class=BigQuerySinkConnector topics=a,pg.public.orders
 				project=p defaultDataset=d topic2TableMap=a:t sanitizeTopics=true`,

@@ -159,7 +159,7 @@ func (c *connector) sinkRoutes() ([]route, error) {
 		}
 		r := route{from: model.TopicVertex(topic)}
 		if renamed, known := c.topicAfterTransforms(topic); known {
-			r.to, r.copiesFields = c.sinkTarget(renamed)
+			r.to, r.copiesFields = c.sinkTarget(topic, renamed)
 		}
 		routes = append(routes, r)
 	}
@@ -190,7 +190,8 @@ func (c *connector) subscribedTopics() ([]string, error) {
 }
 
 // sinkTarget returns where a sink puts a topic, and whether the fields keep their names there.
-func (c *connector) sinkTarget(topic string) (target model.Vertex, copiesFields bool) {
+// original is the topic's name before the connector's transforms.
+func (c *connector) sinkTarget(original, topic string) (target model.Vertex, copiesFields bool) {
 	switch c.class {
 	case "ClickHouseSink":
 		database := cmp.Or(c.config.Get("database"), "default")
@@ -209,7 +210,7 @@ func (c *connector) sinkTarget(topic string) (target model.Vertex, copiesFields 
 		path := strings.TrimPrefix(folder+"/"+topic, "/")
 		return c.dataset("s3", "/", c.config.Get("s3.bucket.name"), path), true
 	case "SnowflakeSink", "SnowflakeStreamingSink":
-		return c.snowflakeTable(topic), false
+		return c.snowflakeTable(original, topic), false
 	case "BigQuerySink":
 		return c.bigQueryTable(topic), false
 	case "FileStreamSink":

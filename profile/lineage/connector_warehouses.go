@@ -10,8 +10,10 @@ import (
 
 // This file names the tables of the Snowflake, BigQuery and Iceberg sinks, as DataHub's kafka-connect source does.
 
-func (c *connector) snowflakeTable(topic string) model.Vertex {
-	table := cmp.Or(lookUp(c.config.List("snowflake.topic2table.map"), ":", topic), asIdentifier(topic))
+// snowflakeTable looks a topic up by its name before any router, as DataHub does, and then by its name after.
+func (c *connector) snowflakeTable(original, topic string) model.Vertex {
+	tables := c.config.List("snowflake.topic2table.map")
+	table := cmp.Or(lookUp(tables, ":", original), lookUp(tables, ":", topic), asIdentifier(topic))
 	database := c.config.Get("snowflake.database.name")
 	return c.dataset("snowflake", ".", database, c.config.Get("snowflake.schema.name"), table)
 }

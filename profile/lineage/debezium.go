@@ -1,22 +1,14 @@
 package lineage
 
 import (
-	"context"
 	"slices"
 	"strings"
 
-	"topiclens/kafka/sample"
 	"topiclens/model"
-	"topiclens/model/task"
-	"topiclens/profile"
 )
 
-const (
-	// maxSchemaReads is how many topics have their schemas read at once.
-	maxSchemaReads = 16
-	// addedFieldPrefix starts the names of the fields that Debezium adds to a row or a key.
-	addedFieldPrefix = "__"
-)
+// addedFieldPrefix starts the names of the fields that Debezium adds to a row or a key.
+const addedFieldPrefix = "__"
 
 // rowLayout says where a table's columns are in the records of its topic.
 type rowLayout int
@@ -54,36 +46,17 @@ func (c *connector) rowLayout() rowLayout {
 	return layout
 }
 
-// MapCapturedColumns gives Debezium's jobs a mapping for each column of their tables. Only the topics' schemas
-// name the columns, so it reads those of the topics that wanted accepts. Call it once, before the graph is used.
-func (g *Graph) MapCapturedColumns(ctx context.Context, engine *profile.Engine, wanted func(topic string) bool) error {
-	// A recording of format 1 does not have these reads.
-	if replay, ok := engine.Cluster().(sample.Replay); ok && replay.IsFormat1() {
-		return nil
+// mapCapturedColumns gives one of Debezium's jobs a mapping for each column of its table.
+func mapCapturedColumns(job *model.Job, layout rowLayout, schemas topicSchemas) {
+	schema, isRead := schemas[job.Outputs[0].Vertex]
+	if !isRead {
+		return
 	}
-	return task.ForEach(ctx, len(g.Jobs), maxSchemaReads, func(i int) {
-		job := g.Jobs[i]
-		layout := g.rowLayouts[job.Vertex]
-		if layout == unknownLayout || len(job.Inputs) != 1 || len(job.Outputs) != 1 {
-			return
-		}
-		topic := job.Outputs[0].Name
-		if !g.HasTopic(topic) || !wanted(topic) {
-			return
-		}
-
-		reader, err := engine.OpenByName(ctx, topic, profile.ReadOptions{})
-		if err != nil {
-			job.Partial = true
-			return
-		}
-		dataset, err := reader.Resolve(ctx)
-		mapColumns(job, layout, dataset)
-		// Mappings that an earlier run found must outlast a failure.
-		if err != nil || dataset.Value.Err != nil || dataset.Key.Err != nil {
-			job.Partial = true
-		}
-	})
+	if schema.dataset != nil {
+		mapColumns(job, layout, schema.dataset)
+	}
+	// Mappings that an earlier run found must outlast a failure.
+	job.Partial = job.Partial || schema.failed
 }
 
 // mapColumns adds the mappings from a job's one table to its one topic.
@@ -103,15 +76,12 @@ func mapColumns(job *model.Job, layout rowLayout, topic *model.Dataset) {
 
 	before := len(job.Mappings)
 	for _, value := range rootsOf(&topic.Value) {
-		value, prefix := payloadOf(value)
 		if layout == unwrappedRow {
-			addRow(value, prefix)
+			addRow(payloadOf(value))
 			continue
 		}
-		for _, member := range value.Children {
-			if member.Name == "before" || member.Name == "after" {
-				addRow(member, prefix+member.Name+".")
-			}
+		for prefix, row := range changedRows(value) {
+			addRow(row, prefix)
 		}
 	}
 	// The key alone would pass for a list of all the columns.
@@ -122,6 +92,18 @@ func mapColumns(job *model.Job, layout rowLayout, topic *model.Dataset) {
 		}
 	}
 	job.Tidy()
+}
+
+// changedRows returns the old and the new row of a change's envelope, by the start of their fields' names.
+func changedRows(root *model.Field) map[string]*model.Field {
+	envelope, prefix := payloadOf(root)
+	rows := map[string]*model.Field{}
+	for _, member := range envelope.Children {
+		if member.Name == "before" || member.Name == "after" {
+			rows[prefix+member.Name+"."] = member
+		}
+	}
+	return rows
 }
 
 // payloadOf returns the data of a record, and the start of its fields' names.

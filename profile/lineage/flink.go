@@ -30,6 +30,9 @@ const (
 	maxFlinkRequests = 8
 )
 
+var errCascadingPlan = diag.New(diag.Unsupported, "fields not known: a Flink job's plan is in the cascading form").
+	WithHint("set pipeline.vertex-description-mode to TREE, or add the job's compiled plan")
+
 // flinkJob is a job that a Flink cluster runs, or that a compiled plan describes.
 type flinkJob struct {
 	config *recipe.Flink
@@ -50,10 +53,10 @@ type flinkTables map[string]flinkTable
 type flinkTable struct {
 	datasets []model.Vertex
 	// columns are the physical ones, in order.
-	columns []string
+	columns []flinkplan.Field
 }
 
-func (tables flinkTables) add(name string, dataset model.Vertex, columns []string) {
+func (tables flinkTables) add(name string, dataset model.Vertex, columns []flinkplan.Field) {
 	datasets := tables[name].datasets
 	if !slices.Contains(datasets, dataset) {
 		datasets = append(datasets, dataset)
@@ -64,9 +67,9 @@ func (tables flinkTables) add(name string, dataset model.Vertex, columns []strin
 // addFromEvent adds the tables behind an event's datasets. Flink's listener gives their names as symlinks.
 func (tables flinkTables) addFromEvent(in *inputs, datasets []eventDataset) {
 	for _, dataset := range datasets {
-		var columns []string
+		var columns []flinkplan.Field
 		for _, field := range dataset.Facets.Schema.Fields {
-			columns = append(columns, field.Name)
+			columns = append(columns, flinkplan.NewField(field.Name, field.Type))
 		}
 		for _, link := range dataset.Facets.Symlinks.Identifiers {
 			if link.Type == "TABLE" && dataset.Name != "" {
@@ -142,11 +145,16 @@ func readFlinkCluster(ctx context.Context, in *inputs, config *recipe.Flink, fou
 	var jobs []*flinkJob
 	metrics := metricsReader{client: client}
 	for i, listedJob := range listed {
+		listedJob.Name = maskJobName(listedJob.Name)
 		if errs[i] != nil {
 			found.Failures.AddError(fmt.Errorf("no lineage from %w", errs[i]), listedJob.Name)
 			continue
 		}
 		job := &flinkJob{config: config, name: listedJob.Name, id: listedJob.ID, plan: flinkplan.FromVertices(plans[i])}
+		if flinkplan.IsCascading(plans[i]) {
+			job.plan = &flinkplan.Plan{}
+			found.Warnings.AddError(errCascadingPlan, job.name)
+		}
 		jobs = append(jobs, job)
 
 		job.metrics, err = metrics.read(ctx, listedJob, plans[i])
@@ -244,7 +252,7 @@ func matchCompiledPlans(in *inputs, plans []*flinkJob, runs []*run) []*run {
 func (r *run) hasTablesOf(plan *flinkplan.Plan) bool {
 	sources := slices.Collect(maps.Keys(r.sources))
 	sinks := slices.Collect(maps.Keys(r.sinks))
-	if r.running != nil {
+	if r.running != nil && len(r.running.plan.Sources()) > 0 {
 		sources = r.running.plan.Sources()
 		sinks = r.running.plan.Sinks()
 	}
@@ -265,10 +273,33 @@ func addKafkaTables(in *inputs, tables flinkTables, definitions map[string][]fli
 	for name, uses := range definitions {
 		for _, table := range uses {
 			for _, topic := range topicsOfTable(in, table) {
-				tables.add(name, topic, table.Columns)
+				tables.add(name, topic, withKeyPaths(table))
 			}
 		}
 	}
+}
+
+// withKeyPaths returns a table's columns, with a path for each that only the record's key has.
+func withKeyPaths(table flinkplan.Table) []flinkplan.Field {
+	if !strings.EqualFold(table.Options["value.fields-include"], "EXCEPT_KEY") {
+		return table.Columns
+	}
+	keyColumns := table.PrimaryKey
+	if list := table.Options["key.fields"]; list != "" {
+		keyColumns = strings.Split(strings.ReplaceAll(list, "; ", ";"), ";")
+	}
+
+	columns := slices.Clone(table.Columns)
+	for i, column := range columns {
+		if !slices.Contains(keyColumns, column.Name) {
+			continue
+		}
+		columns[i].Path = string(model.KeyRoot)
+		if table.Options["key.format"] != "raw" {
+			columns[i].Path += "." + strings.TrimPrefix(column.Name, table.Options["key.fields-prefix"])
+		}
+	}
+	return columns
 }
 
 // topicsOfTable returns the topics that a table's options name.

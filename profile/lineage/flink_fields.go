@@ -14,6 +14,11 @@ var (
 				WithHint("add the job's OpenLineage events or its compiled plan")
 	errTableOfCompiledPlan = diag.New(diag.Unsupported, "a compiled plan's table names no topic, so it is left out").
 				WithHint("add the job's OpenLineage events, or declare the dataset")
+	errLookedUpTable = diag.New(diag.Unsupported, "a table that a Flink job looks rows up in is left out").
+				WithHint("declare it as an input of the job")
+	errMetricsOnly = diag.New(diag.NotFound,
+		"Flink's REST API names only the topics that a job reads, so what it writes and its fields are not known").
+		WithHint("add the job's OpenLineage events or its compiled plan")
 )
 
 // addPlan adds to a run's job what its plan says: its datasets, mappings, filters and aggregations.
@@ -27,6 +32,9 @@ func (r *run) addPlan(found *findings) {
 		plan = r.compiled.plan
 		evidence = "Flink's compiled plan"
 		errTable = errTableOfCompiledPlan
+	case r.running != nil && !r.hasDatasets():
+		found.Warnings.AddError(errMetricsOnly, r.job.Name)
+		return
 	case r.running != nil:
 		plan = r.running.plan
 		evidence = "Flink's plan"
@@ -36,8 +44,9 @@ func (r *run) addPlan(found *findings) {
 	}
 
 	// resolve returns the links to the tables' datasets, and their columns.
-	resolve := func(names []string, tables flinkTables) (links []model.Link, columns map[string][]string) {
-		columns = map[string][]string{}
+	resolve := func(names []string, tables flinkTables) ([]model.Link, map[string][]flinkplan.Field) {
+		var links []model.Link
+		columns := map[string][]flinkplan.Field{}
 		for _, name := range names {
 			table := tables.find(name)
 			if len(table.datasets) == 0 {
@@ -54,12 +63,15 @@ func (r *run) addPlan(found *findings) {
 	inputs, sourceColumns := resolve(plan.Sources(), r.sources)
 	outputs, sinkColumns := resolve(plan.Sinks(), r.sinks)
 	fromPlan := &model.Job{Inputs: inputs, Outputs: outputs}
+	for _, name := range plan.LookedUp() {
+		r.job.Partial = true
+		found.Warnings.AddError(errLookedUpTable, flinkplan.ShortName(name)+" in "+r.job.Name)
+	}
 
 	traced := plan.Trace(flinkplan.Schemas{Sources: sourceColumns, Sinks: sinkColumns})
 	for _, output := range traced {
-		sink := r.sinks.find(output.Table)
-		for _, dataset := range sink.datasets {
-			fromPlan.Mappings = append(fromPlan.Mappings, r.fieldMappings(dataset, sink.columns, output.Values)...)
+		for _, dataset := range r.sinks.find(output.Table).datasets {
+			fromPlan.Mappings = append(fromPlan.Mappings, r.fieldMappings(dataset, output.Fields)...)
 			fromPlan.Mappings = append(fromPlan.Mappings, r.stepMappings(dataset, output.Steps)...)
 		}
 	}
@@ -76,20 +88,20 @@ func (r *run) addPlan(found *findings) {
 }
 
 // fieldMappings returns a mapping for each column, or one for the whole dataset if one reason hides them all.
-func (r *run) fieldMappings(dataset model.Vertex, names []string, values []flinkplan.Value) []model.Mapping {
-	reason := values[0].Unknown
-	hasOtherReason := func(value flinkplan.Value) bool { return value.Unknown != reason }
-	if reason != "" && !slices.ContainsFunc(values, hasOtherReason) {
+func (r *run) fieldMappings(dataset model.Vertex, fields []flinkplan.Written) []model.Mapping {
+	reason := fields[0].Unknown
+	hasOtherReason := func(field flinkplan.Written) bool { return field.Unknown != reason }
+	if reason != "" && !slices.ContainsFunc(fields, hasOtherReason) {
 		return []model.Mapping{{To: model.Column{Of: dataset}, Unknown: reason}}
 	}
 
-	mappings := make([]model.Mapping, len(values))
-	for i, value := range values {
+	mappings := make([]model.Mapping, len(fields))
+	for i, field := range fields {
 		mappings[i] = model.Mapping{
-			From:      r.datasetColumns(value.From),
-			To:        model.Column{Of: dataset, Name: names[i]},
-			Transform: value.Expression,
-			Unknown:   value.Unknown,
+			From:      r.datasetColumns(field.From),
+			To:        model.Column{Of: dataset, Name: field.Name},
+			Transform: field.Expression,
+			Unknown:   field.Unknown,
 		}
 	}
 	return mappings

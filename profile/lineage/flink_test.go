@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -55,14 +56,20 @@ func newFlinkFixture(t *testing.T) *flinkFixture {
 	f.files["events"] = readFlinkData(t, "events.jsonl")
 	f.events = "openlineage: [{path: events}]"
 
-	plans, err := os.ReadDir(filepath.Join(flinkData, "plans"))
-	check(t, err)
-	for _, plan := range plans {
-		f.files[plan.Name()] = readFlinkData(t, "plans/"+plan.Name())
-		f.allPlans += "{plan: " + plan.Name() + "}, "
-	}
-	f.allPlans = "flink: [" + f.allPlans + "]"
+	f.allPlans = f.addPlans("plans")
 	return f
+}
+
+// addPlans adds the compiled plans in a folder of flinkData, and returns the key of a lineage block that names them.
+func (f *fixture) addPlans(folder string) string {
+	plans, err := os.ReadDir(filepath.Join(flinkData, folder))
+	check(f.t, err)
+	var entries []string
+	for _, plan := range plans {
+		f.files[plan.Name()] = readFlinkData(f.t, folder+"/"+plan.Name())
+		entries = append(entries, "{plan: "+plan.Name()+"}")
+	}
+	return "flink: [" + strings.Join(entries, ", ") + "]"
 }
 
 // mappingLines returns the mappings of fields, in the form of mappings.txt.
@@ -125,6 +132,71 @@ func TestRunningAndCompiledPlansGiveTheMappingsOfTheSQL(t *testing.T) {
 	equal(t, jobNamed(t, running, "statement-set").Filter, "for notes: amount > 100")
 }
 
+func TestRowsKeysOddNamesAndRarerOperatorsGiveTheMappingsOfTheSQL(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+
+	graph := f.read(f.addPlans("more/plans"))
+
+	lines := mappingLines(graph)
+	for _, job := range graph.Jobs {
+		if job.Filter != "" {
+			lines = append(lines, job.Name+" filter: "+job.Filter)
+		}
+	}
+	equal(t, strings.Join(lines, "\n")+"\n", readFlinkData(t, "more/mappings.txt"))
+	wantEntry(t, graph.Warnings, "looks rows up in is left out")
+}
+
+func TestALiteralInARunningPlanCanHoldALineBreak(t *testing.T) {
+	t.Parallel()
+	vertex := flink.Vertex{Description: "[1]:TableSourceScan(table=[[c, d, a]], fields=[x])<br/>" +
+		"+- [2]:Calc(select=[REPLACE(x, '<br/>', ' ') AS y])<br/>   +- out[3]: Writer<br/>"}
+
+	outputs := flinkplan.FromVertices([]flink.Vertex{vertex}).Trace(flinkplan.Schemas{
+		Sources: tableFields{"c.d.a": fieldsNamed("x")},
+		Sinks:   tableFields{"out": fieldsNamed("y")},
+	})
+
+	equal(t, outputs[0].Fields[0].Expression, "REPLACE(x, '\n', ' ')")
+}
+
+func TestACascadingPlanGivesNoMappingsAndSaysWhy(t *testing.T) {
+	t.Parallel()
+	f := newFlinkFixture(t)
+	branch := regexp.MustCompile(`<br/>[ :]*[+:]- `)
+	f.editPlans(func(vertices []flink.Vertex) {
+		for i := range vertices {
+			oneLine := branch.ReplaceAllString(vertices[i].Description, " -&gt; ")
+			vertices[i].Description = strings.TrimSuffix(oneLine, "<br/>")
+		}
+	})
+
+	graph := f.read(f.url + ", " + f.events)
+
+	equal(t, mappingLines(graph), nil)
+	equal(t, linkNames(jobNamed(t, graph, "order-totals").Outputs), "fl.totals")
+	wantEntry(t, graph.Warnings, "set pipeline.vertex-description-mode to TREE")
+}
+
+func TestLiteralsInEventsAreMasked(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.files["events"] = `{"eventType": "START", "run": {"runId": "r"},
+		"job": {"name": "SELECT id FROM a WHERE password = 'hunter2'"},
+		"outputs": [{"namespace": "kafka://b", "name": "b", "facets": {"columnLineage": {
+			"fields": {"token": {"transformationDescription": "hmac(id, 'hunter2')",
+				"inputFields": [{"namespace": "kafka://b", "name": "a", "field": "id"}]}},
+			"dataset": [{"namespace": "kafka://b", "name": "a", "field": "to", "transformations": [
+				{"subtype": "FILTER", "description": "to <> 'kim@mail.example' AND status = 'PAID'"}]}]}}}]}`
+
+	job := jobNamed(t, f.read("openlineage: [{path: events}]"), "SELECT id FROM a WHERE password = '••••'")
+
+	equal(t, job.Filter, "to <> '••••' AND status = 'PAID'")
+	equal(t, job.Mappings[0].Transform, job.Filter)
+	equal(t, job.Mappings[1].Transform, "hmac(id, '••••')")
+}
+
 // editPlans changes the vertices of every running job.
 func (f *flinkFixture) editPlans(edit func(vertices []flink.Vertex)) {
 	for path, response := range f.responses {
@@ -155,6 +227,16 @@ func TestTheOrderOfARunningJobsInputsDoesNotMatter(t *testing.T) {
 	equal(t, mappingLines(f.read(f.url+", "+f.events)), want)
 }
 
+type tableFields = map[string][]flinkplan.Field
+
+func fieldsNamed(names ...string) []flinkplan.Field {
+	fields := make([]flinkplan.Field, len(names))
+	for i, name := range names {
+		fields[i].Name = name
+	}
+	return fields
+}
+
 func TestDamagedDescriptionsNeverPanic(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
@@ -166,15 +248,15 @@ func TestDamagedDescriptionsNeverPanic(t *testing.T) {
 			*text = (*text)[:at] + (*text)[min(at+random.IntN(30), len(*text)):]
 
 			plan := flinkplan.FromVertices(damaged)
-			schemas := flinkplan.Schemas{Sources: map[string][]string{}, Sinks: map[string][]string{}}
+			schemas := flinkplan.Schemas{Sources: tableFields{}, Sinks: tableFields{}}
 			for _, table := range plan.Sources() {
-				schemas.Sources[table] = []string{"id", "email", "amount", "status"}
+				schemas.Sources[table] = fieldsNamed("id", "email", "amount", "status")
 			}
 			for _, table := range plan.Sinks() {
-				schemas.Sinks[table] = []string{"a", "b"}
+				schemas.Sinks[table] = fieldsNamed("a", "b")
 			}
 			for _, output := range plan.Trace(schemas) {
-				equal(t, len(output.Values), 2)
+				equal(t, len(output.Fields), 2)
 			}
 		}
 	})
@@ -194,13 +276,14 @@ func TestAJoinWhoseSidesCannotBeToldApartIsNotGuessed(t *testing.T) {
 	]`), &vertices))
 
 	outputs := flinkplan.FromVertices(vertices).Trace(flinkplan.Schemas{
-		Sources: map[string][]string{"c.d.a": {"x"}, "c.d.b": {"x"}},
-		Sinks:   map[string][]string{"out": {"x", "y"}},
+		Sources: tableFields{"c.d.a": fieldsNamed("x"), "c.d.b": fieldsNamed("x")},
+		Sinks:   tableFields{"out": fieldsNamed("x", "y")},
 	})
 
-	equal(t, outputs[0].Values, []flinkplan.Value{
-		{Unknown: "the running job's plan does not say which operator feeds which; give its compiled plan"},
-		{Expression: "1"},
+	const reason = "the running job's plan does not say which operator feeds which; give its compiled plan"
+	equal(t, outputs[0].Fields, []flinkplan.Written{
+		{Name: "x", Value: flinkplan.Value{Unknown: reason}},
+		{Name: "y", Value: flinkplan.Value{Expression: "1"}},
 	})
 }
 
@@ -243,7 +326,7 @@ func TestWithoutEventsMetricsNameOnlyTheTopicsThatAreRead(t *testing.T) {
 	equal(t, totals.Inputs[0].Evidence, []string{"Flink's metrics"})
 	equal(t, len(totals.Outputs), 0)
 	equal(t, totals.Partial, true)
-	wantEntry(t, graph.Warnings, "add the job's OpenLineage events or its compiled plan")
+	wantEntry(t, graph.Warnings, "names only the topics that a job reads, so what it writes and its fields are not known")
 }
 
 func TestOneSourceOfFlinkThatFailsCostsOnlyItself(t *testing.T) {

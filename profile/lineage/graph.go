@@ -24,8 +24,9 @@ type Graph struct {
 	// readers and writers hold, for each topic or dataset, its links to jobs.
 	readers map[model.Vertex][]model.Link
 	writers map[model.Vertex][]model.Link
-	// rowLayouts is for [Graph.MapCapturedColumns].
-	rowLayouts map[model.Vertex]rowLayout
+	// rowLayouts and plannedJobs are for [Graph.MapColumns].
+	rowLayouts  map[model.Vertex]rowLayout
+	plannedJobs []model.Vertex
 }
 
 func newGraph(topicNames []string, jobs map[model.Vertex]*model.Job) *Graph {

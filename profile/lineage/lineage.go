@@ -18,6 +18,7 @@ import (
 	"topiclens/model/diag"
 	"topiclens/model/recipe"
 	"topiclens/model/task"
+	"topiclens/profile/finding"
 )
 
 // ReadFile returns the content of a file that a recipe names.
@@ -140,6 +141,8 @@ type findings struct {
 	jobs []*model.Job
 	// rowLayouts holds the layout of the records that each of Debezium's jobs writes.
 	rowLayouts map[model.Vertex]rowLayout
+	// plannedJobs are those whose mappings come from a plan of Flink's, and so name the columns of its tables.
+	plannedJobs []model.Vertex
 
 	// groupOwners holds, for a consumer group, the jobs that read through it.
 	groupOwners map[string][]model.Vertex
@@ -212,6 +215,7 @@ func merge(in *inputs, all []*findings) *Graph {
 	}
 	moveClaimedEdges(in, jobs, claims)
 	for _, job := range jobs {
+		maskLiterals(job)
 		job.Tidy()
 		isClient := job.Vertex == in.clientVertex(job.Name)
 		ownerUnknown := slices.ContainsFunc(all, func(f *findings) bool { return f.mayMissOwnerOf(job.Name) })
@@ -221,10 +225,33 @@ func merge(in *inputs, all []*findings) *Graph {
 	graph := newGraph(in.topicNames, jobs)
 	for _, found := range all {
 		maps.Copy(graph.rowLayouts, found.rowLayouts)
+		graph.plannedJobs = append(graph.plannedJobs, found.plannedJobs...)
 		graph.Failures = append(graph.Failures, found.Failures.List()...)
 		graph.Warnings = append(graph.Warnings, found.Warnings.List()...)
 	}
 	return graph
+}
+
+// maskLiterals masks the personal values and the secrets in a job's expressions, whichever source gave them.
+func maskLiterals(job *model.Job) {
+	job.Filter = finding.MaskSQL(job.Filter, "")
+	job.Aggregation = finding.MaskSQL(job.Aggregation, "")
+	for i := range job.Mappings {
+		mapping := &job.Mappings[i]
+		filledColumn := ""
+		if len(mapping.From) == 0 {
+			filledColumn = mapping.To.Name
+		}
+		mapping.Transform = finding.MaskSQL(mapping.Transform, filledColumn)
+	}
+}
+
+// maskJobName masks the literals in the name of a job. Flink names a query that has no name after its SQL.
+func maskJobName(name string) string {
+	if !strings.HasPrefix(strings.ToUpper(name), "SELECT") {
+		return name
+	}
+	return finding.MaskSQL(name, "")
 }
 
 // mergeGroupIntoOwners moves a consumer group into the jobs that read through it, so that they do not show twice.

@@ -65,7 +65,7 @@ type eventDataset struct {
 
 type datasetFacets struct {
 	ColumnLineage *columnLineage
-	Schema        struct{ Fields []struct{ Name string } }
+	Schema        struct{ Fields []struct{ Name, Type string } }
 	// Symlinks has other names of the dataset, such as that of its table in Flink.
 	Symlinks struct{ Identifiers []symlink }
 }
@@ -105,6 +105,7 @@ func parseEvent(data []byte) (*event, bool) {
 		return nil, false
 	}
 	e.followSymlinks()
+	e.Job.Name = maskJobName(e.Job.Name)
 	return &e, e.Job.Name != "" || e.Dataset.Name != ""
 }
 

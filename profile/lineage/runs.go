@@ -43,6 +43,9 @@ func readRuns(ctx context.Context, in *inputs, found *findings) {
 	renameNamesakes(runs)
 	for _, r := range runs {
 		found.jobs = append(found.jobs, r.job)
+		if r.running != nil || r.compiled != nil {
+			found.plannedJobs = append(found.plannedJobs, r.job.Vertex)
+		}
 	}
 	claimClients(ctx, in, runs, found)
 }

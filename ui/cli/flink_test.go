@@ -122,6 +122,34 @@ func TestFindingsSayWhereAPersonalFieldFlowsTo(t *testing.T) {
 	s.expect(s.run("findings --kind personal_data -c ~/r.yml", exitOK), "flows to fl.enriched:contact\n")
 }
 
+func TestLiteralsOfAJobsSQLAreMaskedOnScreenAndInTheExport(t *testing.T) {
+	t.Parallel()
+	s := newShell(t, kafkatest.New(t))
+	s.Topic("fl.pay", 1)
+	s.Topic("fl.o", 1)
+	s.writeLineageRecipe("flink: [{plan: ../../testdata/flink/more/plans/secrets.json}]")
+
+	s.run("ingest -c ~/r.yml --sink ~/out.json", exitOK)
+
+	for _, output := range []string{s.read("out.json"), s.run("lineage fl.pay --json -c ~/r.yml", exitOK)} {
+		s.expect(output, "status = 'PAID'", "aes_encrypt(card, '••••')")
+		s.reject(output, "jane.doe", "Okafor", "4111111111111111", "4012888888881881", "hunter2", "pepper")
+	}
+}
+
+func TestAFlinkTablesColumnsAreFoundInDebeziumsEnvelope(t *testing.T) {
+	t.Parallel()
+	s := newShell(t, kafkatest.New(t))
+	s.Topic("fl.cdc", 1)
+	s.Fill("fl.cdc", 1, 30, func(n int) any {
+		return fmt.Sprintf(`{"before": null, "after": {"id": %d, "email": "user%[1]d@mail.example"}, "op": "c"}`, n)
+	})
+	s.writeLineageRecipe("flink: [{plan: ../../testdata/flink/more/plans/cdc.json}]")
+
+	s.expect(s.run("lineage fl.cdc --field after.id -c ~/r.yml", exitOK), "fl.u : b topic CAST(id AS STRING)")
+	s.expect(s.run("findings --kind personal_data -c ~/r.yml", exitOK), "flows to fl.u:a\n")
+}
+
 func TestWatchExportsTheEventsThatItReceives(t *testing.T) {
 	t.Parallel()
 	s := flinkShell(t)

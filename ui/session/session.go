@@ -145,7 +145,7 @@ func (s *Session) Lineage(ctx context.Context) (*lineage.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	return graph, graph.MapCapturedColumns(ctx, s.Engine, func(string) bool { return true })
+	return graph, graph.MapColumns(ctx, s.Engine, func(string) bool { return true })
 }
 
 // Close cancels the session's work and waits for it. It then writes

@@ -1,6 +1,7 @@
 package flinkplan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -113,15 +114,15 @@ func (s *scope) mergeAggregate(op *operator) stream {
 
 // aggregateColumns returns an aggregate's keys, the results of its calls, and the columns of its window.
 func (s *scope) aggregateColumns(op *operator, valueOfCall func(expression string) Value) stream {
-	keyCount := len(splitList(op.attributes["groupBy"], s.names))
+	keyCount := len(splitList(cmp.Or(op.attributes["groupBy"], op.attributes["finalAggGrouping"]), s.names))
 	window := op.attributes["window"]
 
 	output := stream{steps: s.input.steps}
-	for i, item := range splitList(op.attributes["select"], s.names) {
-		expression, alias := cutAlias(item, s.names)
+	for i, item := range s.selectList(op.attributes["select"]) {
+		alias := item.name
 		switch {
 		case i < keyCount:
-			key := s.evaluate(expression)
+			key := s.evaluate(item.expression)
 			key.name = alias
 			output.columns = append(output.columns, key)
 		case window != "" && windowColumns[alias] != "":
@@ -132,8 +133,12 @@ func (s *scope) aggregateColumns(op *operator, valueOfCall func(expression strin
 			output.columns = append(output.columns, column{name: alias, Value: s.window(window)})
 		default:
 			// A first phase can give one call several columns: "AVG(amount) AS (sum$0, count$1)".
-			value := valueOfCall(expression)
-			for _, name := range splitList(unwrap(alias), nil) {
+			names := []string{alias}
+			if list := unwrap(alias); list != alias && strings.Contains(list, "$") {
+				names = splitList(list, nil)
+			}
+			value := valueOfCall(item.expression)
+			for _, name := range names {
 				output.columns = append(output.columns, column{name: name, Value: value})
 			}
 		}

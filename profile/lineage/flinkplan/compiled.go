@@ -10,8 +10,9 @@ import (
 
 // Table is the definition of a table in a compiled plan.
 type Table struct {
-	// Columns are the names of the physical columns.
-	Columns []string
+	// Columns are the physical ones.
+	Columns    []Field
+	PrimaryKey []string
 	// Options are those of its WITH clause. They can hold secrets.
 	Options map[string]string
 }
@@ -41,7 +42,12 @@ type compiledTable struct {
 	Table struct {
 		ResolvedTable struct {
 			Schema struct {
-				Columns []struct{ Name, Kind string }
+				Columns []struct {
+					Name, Kind string
+					// DataType is a string, or an object for a type that SQL cannot spell.
+					DataType any
+				}
+				PrimaryKey struct{ Columns []string }
 			}
 			Options map[string]string
 		}
@@ -50,10 +56,11 @@ type compiledTable struct {
 
 func (c *compiledTable) definition() Table {
 	resolved := &c.Table.ResolvedTable
-	table := Table{Options: resolved.Options}
+	table := Table{Options: resolved.Options, PrimaryKey: resolved.Schema.PrimaryKey.Columns}
 	for _, column := range resolved.Schema.Columns {
 		if strings.EqualFold(cmp.Or(column.Kind, "physical"), "physical") {
-			table.Columns = append(table.Columns, column.Name)
+			dataType, _ := column.DataType.(string)
+			table.Columns = append(table.Columns, NewField(column.Name, dataType))
 		}
 	}
 	return table

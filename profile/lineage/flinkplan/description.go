@@ -8,11 +8,9 @@ import (
 )
 
 const (
-	scanKind = "TableSourceScan"
-	sinkKind = "Sink"
-
-	// windowAlias is how a description refers to the current window. Its quote is never closed.
-	windowAlias = "'w$"
+	scanKind   = "TableSourceScan"
+	sinkKind   = "Sink"
+	lookupKind = "LookupJoin"
 )
 
 // description is the parsed form of a text such as "Calc(select=[a, b], where=[(a > 1)])".
@@ -20,7 +18,7 @@ type description struct {
 	kind string
 	// attributes holds the text between each attribute's brackets.
 	attributes map[string]string
-	// table is set for a scan and for a sink.
+	// table is set for a scan, a lookup join and a sink.
 	table string
 }
 
@@ -28,6 +26,7 @@ var leadingWord = regexp.MustCompile(`^\w*`)
 
 // parseDescription parses as much of the text as has that form.
 func parseDescription(text string) description {
+	text = withPlainLiterals(text)
 	d := description{kind: leadingWord.FindString(text), attributes: map[string]string{}}
 	for _, item := range splitList(unwrap(text[len(d.kind):]), nil) {
 		if key, value, found := strings.Cut(item, "=["); found {
@@ -36,7 +35,7 @@ func parseDescription(text string) description {
 	}
 
 	switch d.kind {
-	case sinkKind:
+	case sinkKind, lookupKind:
 		d.table = d.attributes["table"]
 	case scanKind:
 		parts := d.scanParts()
@@ -98,19 +97,6 @@ func groupLength(text string) int {
 		}
 	}
 	return len(text)
-}
-
-// quotedLength returns the length of the string literal that text starts with.
-// A doubled quote inside a literal reads as the end of one and the start of the next, which comes to the same.
-func quotedLength(text string) int {
-	if strings.HasPrefix(text, windowAlias+")") || strings.HasPrefix(text, windowAlias+",") {
-		return len(windowAlias)
-	}
-	end := strings.IndexByte(text[1:], '\'')
-	if end < 0 {
-		return len(text)
-	}
-	return end + 2
 }
 
 // unwrap removes one pair of brackets that encloses all of text.

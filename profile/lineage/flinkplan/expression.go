@@ -10,11 +10,8 @@ import (
 // maxExpressionLength bounds the text of an expression, which can double with each operator that it passes.
 const maxExpressionLength = 2000
 
-const wordPattern = `[\w$[:^ascii:]]+`
-
 var (
-	word       = regexp.MustCompile(`^` + wordPattern)
-	memberPath = regexp.MustCompile(`^(\.` + wordPattern + `)+`)
+	word = regexp.MustCompile(`^[\w$[:^ascii:]]+`)
 
 	// keywordArgument matches the start of a call whose first argument is a keyword, which a column may be named after.
 	keywordArgument = regexp.MustCompile(`^(EXTRACT\(\w+|FLAG\(\w+|TRIM\((BOTH|LEADING|TRAILING)\b)`)
@@ -28,15 +25,15 @@ var (
 	correlation = regexp.MustCompile(`^\$cor\d+\.`)
 )
 
-const charsetPrefix = "_UTF-16LE"
-
-// plainSQL rewrites the planner's spellings in types and sets of literals.
-var plainSQL = strings.NewReplacer("VARCHAR(2147483647)", "STRING", charsetPrefix+"'", "'")
+// plainSQL rewrites the planner's spelling of a type.
+var plainSQL = strings.NewReplacer("VARCHAR(2147483647)", "STRING")
 
 // scope resolves the names in an operator's expressions to the columns of its input.
 type scope struct {
 	input stream
 	names []string
+	// sinkNames are the names of the columns that the job writes, which are the usual aliases.
+	sinkNames []string
 	// misfit is set once something is named that the input lacks.
 	misfit bool
 }
@@ -49,7 +46,7 @@ func (s *scope) evaluate(expression string) column {
 		return s.input.columns[index]
 	}
 
-	var result Value
+	var result column
 	var text strings.Builder
 	for i := 0; i < len(expression); {
 		part, length := s.readPart(expression, i)
@@ -58,27 +55,43 @@ func (s *scope) evaluate(expression string) column {
 		}
 		result.From = append(result.From, part.From...)
 		result.Unknown = cmp.Or(result.Unknown, part.Unknown)
+		if length == len(expression) {
+			result.members = part.members
+		}
 		i += length
 	}
 	result.Expression = text.String()
-	return column{Value: result.tidy()}
+	result.Value = result.tidy()
+	return result
 }
 
 // readPart reads the column, literal, word or sign at an index of an expression, and returns its length too.
-func (s *scope) readPart(expression string, index int) (Value, int) {
+func (s *scope) readPart(expression string, index int) (column, int) {
 	rest := expression[index:]
 	if text, length := readSyntax(rest); length > 0 {
-		return Value{Expression: text}, length
+		return column{Value: Value{Expression: text}}, length
 	}
 
-	if name := nameAt(expression, index, s.names); name != "" {
-		path := memberPath.FindString(rest[len(name):])
-		return s.input.columns[slices.Index(s.names, name)].member(path), len(name) + len(path)
+	part, length := s.readRowCall(rest)
+	if name := nameAt(expression, index, s.names); name != "" && length == 0 {
+		part = s.input.columns[slices.Index(s.names, name)]
+		length = len(name)
 	}
-	if path := memberPath.FindString(rest); path != "" {
-		return Value{Expression: path}, len(path) // It is a member of what a function returns, or a fraction.
+	if length == 0 && rest[0] != '.' {
+		value, length := s.readWord(rest)
+		return column{Value: value}, length
 	}
 
+	// Without a part before it, a path is a member of what a function returns, or a fraction.
+	member, pathLength := part.readPath(rest[length:])
+	if length+pathLength == 0 {
+		return column{Value: Value{Expression: "."}}, 1
+	}
+	return member, length + pathLength
+}
+
+// readWord reads a function's name, a keyword, a number or a sign, and returns its length too.
+func (s *scope) readWord(rest string) (Value, int) {
 	found := word.FindString(rest)
 	switch {
 	case found == "":
@@ -101,8 +114,6 @@ func readSyntax(rest string) (text string, length int) {
 	case rest[0] == '\'':
 		length = quotedLength(rest)
 		return rest[:length], length
-	case strings.HasPrefix(rest, charsetPrefix+"'"):
-		return "", len(charsetPrefix)
 	case strings.HasPrefix(rest, "Sarg["): // A set of literals and ranges.
 		length = len("Sarg") + groupLength(rest[len("Sarg"):])
 		return plainSQL.Replace(rest[len("Sarg"):length]), length
@@ -129,22 +140,6 @@ func isKeywordOrNumber(text string) bool {
 		return true
 	}
 	return text == "true" || text == "false" || text == "null"
-}
-
-// member returns a nested field of the column. path is empty or starts with a dot.
-func (c column) member(path string) Value {
-	value := c.Value
-	if path == "" || value.Unknown != "" {
-		return value
-	}
-	value.Expression += path
-	if c.isCopy {
-		value.From = slices.Clone(value.From)
-		for i := range value.From {
-			value.From[i].Name += path
-		}
-	}
-	return value
 }
 
 // tidy sorts the value's inputs and bounds its text. Of a value that is not known, only the reason is left.

@@ -2,11 +2,14 @@ package flinkplan
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
+
+// groupingSetColumn says which grouping set a row is for.
+const groupingSetColumn = "$e"
 
 var joinKinds = []string{"Join", "IntervalJoin", "TemporalJoin", "WindowJoin"}
 
@@ -16,6 +19,7 @@ func (t *tracer) apply(op *operator, input stream) stream {
 		return input
 	}
 	s := newScope(input)
+	s.sinkNames = t.sinkNames
 	attributes := op.attributes
 
 	var output stream
@@ -31,7 +35,7 @@ func (t *tracer) apply(op *operator, input stream) stream {
 		output = s.project(attributes["select"]).withSteps(s.filter("", attributes["where"])...)
 	case "GroupAggregate", "WindowAggregate", "GroupWindowAggregate", "LocalGroupAggregate", "LocalWindowAggregate":
 		output = s.aggregate(op)
-	case "GlobalGroupAggregate", "GlobalWindowAggregate":
+	case "GlobalGroupAggregate", "GlobalWindowAggregate", "IncrementalGroupAggregate":
 		output = s.mergeAggregate(op)
 	case "WindowTableFunction":
 		output = s.addWindow(attributes["window"])
@@ -39,13 +43,16 @@ func (t *tracer) apply(op *operator, input stream) stream {
 		output = s.overAggregate(attributes)
 	case "Rank", "WindowRank":
 		output = s.rank(attributes)
-	case "Deduplicate":
-		output = input.withSteps(s.filter("keep the "+attributes["keep"]+" of each ", attributes["key"])...)
+	case "Deduplicate", "WindowDeduplicate":
+		output = s.deduplicate(attributes)
+	case "Limit", "SortLimit":
+		output = s.limit(attributes)
+	case "Expand":
+		output = s.expand(attributes["projects"])
 	case "Correlate":
 		output = s.correlate(attributes)
-	case "LookupJoin":
-		lookedUp := Value{Unknown: "it is looked up in " + attributes["table"] + ", whose columns are not traced"}
-		output = s.appendColumns(op.kind, attributes["select"], func(string) Value { return lookedUp })
+	case lookupKind:
+		output = s.lookupJoin(op)
 	case sinkKind:
 		output = sink(input, len(t.schemas.Sinks[op.table]))
 	default:
@@ -53,47 +60,6 @@ func (t *tracer) apply(op *operator, input stream) stream {
 	}
 	output.misfit = output.misfit || s.misfit
 	return output
-}
-
-// scan returns the columns that a job reads from a table.
-func (t *tracer) scan(op *operator) stream {
-	physical := t.schemas.Sources[op.table]
-	var output stream
-	for _, name := range splitList(op.attributes["fields"], physical) {
-		c := column{name: name, Value: Value{Expression: name}}
-		// A source that reads only some members of a row names them ROW_MEMBER.
-		mayBeMember := slices.ContainsFunc(physical, func(row string) bool { return strings.HasPrefix(name, row+"_") })
-		mayBeMember = mayBeMember && op.pushedDown("project") != ""
-		switch {
-		case len(physical) == 0:
-			c.Value = Value{Unknown: "the columns of the table " + op.table + " are not known"}
-		case slices.Contains(physical, name):
-			c.Expression = t.qualified(op.table, name)
-			c.From = []Column{{Table: op.table, Name: name}}
-			c.isCopy = true
-		case op.pushedDown("metadata") == "" || mayBeMember:
-			c.Value = Value{Unknown: "the table " + op.table + " has no column " + name}
-		default: // It is metadata, such as the record's timestamp, and so comes from no field.
-		}
-		output.columns = append(output.columns, c)
-	}
-	return output.withSteps(newScope(output).filter("", op.pushedDown("filter"))...)
-}
-
-// qualified puts a table's name before that of its column if another source has such a column too.
-func (t *tracer) qualified(table, name string) string {
-	for other, names := range t.schemas.Sources {
-		if other != table && slices.Contains(names, name) {
-			return ShortName(table) + "." + name
-		}
-	}
-	return name
-}
-
-// ShortName returns the name of a table without its catalog and database.
-func ShortName(table string) string {
-	parts := strings.SplitN(table, ".", 3)
-	return parts[len(parts)-1]
 }
 
 // sink returns the table's physical columns. A sink takes them by position, with any metadata after them.
@@ -125,13 +91,60 @@ func (s *scope) filter(prefix, condition string) []Step {
 	return []Step{{Text: prefix + cmp.Or(value.Expression, unwrap(condition)), From: value.From}}
 }
 
+// selected is an item of a select list.
+type selected struct{ expression, name string }
+
+// selectList splits a list such as "a, UPPER(b) AS c". An alias is not quoted, and can hold a comma.
+func (s *scope) selectList(list string) []selected {
+	var items []selected
+	followsAlias := false
+	for _, text := range splitList(list, s.names) {
+		expression, name := cutAlias(text, s.names)
+		hasAlias := expression != text
+		if followsAlias {
+			// Only a column of the input can go without an alias.
+			previous := &items[len(items)-1]
+			longer := previous.name + ", " + text
+			if slices.Contains(s.sinkNames, longer) || !hasAlias && !slices.Contains(s.names, text) {
+				previous.name = longer
+				continue
+			}
+		}
+		items = append(items, selected{expression: expression, name: name})
+		followsAlias = hasAlias
+	}
+	return items
+}
+
 func (s *scope) project(list string) stream {
 	output := stream{steps: s.input.steps}
-	for _, item := range splitList(list, s.names) {
-		expression, name := cutAlias(item, s.names)
-		c := s.evaluate(expression)
-		c.name = name
+	for _, item := range s.selectList(list) {
+		c := s.evaluate(item.expression)
+		c.name = item.name
 		output.columns = append(output.columns, c)
+	}
+	return output
+}
+
+// expand handles grouping sets, for which each row is sent once for each set, with null for the other keys.
+// Each column is taken from the first projection that does not leave it null.
+func (s *scope) expand(projections string) stream {
+	output := stream{steps: s.input.steps}
+	for _, projection := range splitList(projections, nil) {
+		columns := s.project(unwrap(projection)).columns
+		if output.columns == nil {
+			output.columns = columns
+		}
+		if len(columns) != len(output.columns) {
+			return misfit("Expand")
+		}
+		for i, c := range columns {
+			if c.name == groupingSetColumn {
+				output.columns[i].Value = Value{Expression: "GROUPING_ID()"}
+			} else if output.columns[i].Expression == "null" {
+				output.columns[i] = c
+			}
+		}
 	}
 	return output
 }
@@ -175,16 +188,68 @@ func (s *scope) rank(attributes map[string]string) stream {
 	clause := s.partitionAndOrder(attributes)
 	rank := attributes["rankType"] + "() OVER (" + clause.Expression + ")"
 	output := s.appendColumns("Rank", attributes["select"], func(string) Value { return combine(rank, clause) })
-	return output.withSteps(Step{Text: rank + " within " + attributes["rankRange"], From: clause.From})
+	return output.withSteps(s.inWindow(combine(rank+" within "+attributes["rankRange"], clause), attributes))
+}
+
+func (s *scope) deduplicate(attributes map[string]string) stream {
+	keys := s.evaluate(cmp.Or(attributes["key"], attributes["partitionKeys"])).Value
+	text := "keep the " + attributes["keep"]
+	if keys.Expression != "" {
+		text += " of each " + keys.Expression
+	}
+	return s.input.withSteps(s.inWindow(combine(text, keys), attributes))
+}
+
+// inWindow returns the step for what an operator does, within its window if it has one.
+func (s *scope) inWindow(action Value, attributes map[string]string) Step {
+	if attributes["window"] != "" {
+		window := s.window(attributes["window"])
+		action = combine(action.Expression+" in "+window.Expression, action, window)
+	}
+	return Step{Text: cmp.Or(action.Expression, "(not known)"), From: action.From}
+}
+
+func (s *scope) limit(attributes map[string]string) stream {
+	order := s.evaluate(attributes["orderBy"]).Value
+	text := "LIMIT " + attributes["fetch"]
+	if order.Expression != "" {
+		text = "ORDER BY " + order.Expression + " " + text
+	}
+	if offset := attributes["offset"]; offset != "0" {
+		text += " OFFSET " + offset
+	}
+	return s.input.withSteps(Step{Text: text, From: order.From})
 }
 
 // builtInUnnest matches the name under which the planner calls UNNEST.
 var builtInUnnest = regexp.MustCompile(`^\$UNNEST_ROWS\w*\$\d+`)
 
-// correlate handles a join with a table function. Each of the function's columns is made from all of its arguments.
+// correlate handles a join with a table function. Each of the function's columns is made from all
+// of its arguments, except that UNNEST gives the members of an array's rows in their order.
 func (s *scope) correlate(attributes map[string]string) stream {
-	call := s.evaluate(builtInUnnest.ReplaceAllString(attributes["invocation"], "UNNEST"))
-	return s.appendColumns("Correlate", attributes["select"], func(string) Value { return call.Value })
+	invocation := builtInUnnest.ReplaceAllString(attributes["invocation"], "UNNEST")
+	call := s.evaluate(invocation)
+	output := s.appendColumns("Correlate", attributes["select"], func(string) Value { return call.Value })
+	if output.unknown != "" {
+		return output
+	}
+
+	added := output.columns[len(s.names):]
+	if argument, isUnnest := strings.CutPrefix(invocation, "UNNEST("); isUnnest {
+		array := s.evaluate(correlation.ReplaceAllString(strings.TrimSuffix(argument, ")"), ""))
+		members := array.item(call.Expression).members
+		for i := range min(len(members), len(added)) {
+			added[i].Value = members[i].Value
+			added[i].members = members[i].members
+		}
+	}
+
+	// The condition calls the function's columns $0, $1 and so on.
+	numbered := stream{columns: slices.Clone(added)}
+	for i := range numbered.columns {
+		numbered.columns[i].name = "$" + strconv.Itoa(i)
+	}
+	return output.withSteps(newScope(numbered).filter("", attributes["condition"])...)
 }
 
 // join returns the columns of both sides, or only those of the left for a semi join or an anti join.
@@ -196,17 +261,8 @@ func join(op *operator, left, right stream) stream {
 		return stream{unknown: cmp.Or(left.unknown, right.unknown)}
 	}
 
-	// A name that is taken gets the lowest number that frees it: id, id0, id1.
 	both := left.withSteps(right.steps...)
-	names := left.names()
-	for _, c := range right.columns {
-		name := c.name
-		for number := 0; slices.Contains(names, c.name); number++ {
-			c.name = fmt.Sprint(name, number)
-		}
-		names = append(names, c.name)
-		both.columns = append(slices.Clip(both.columns), c)
-	}
+	both.columns = withDistinctNames(slices.Concat(left.columns, right.columns))
 
 	s := newScope(both)
 	joinType := op.attributes["joinType"]

@@ -38,6 +38,9 @@ func (p *Plan) Sources() []string { return p.tables(scanKind) }
 // A running job's plan mostly gives them without their catalog and database.
 func (p *Plan) Sinks() []string { return p.tables(sinkKind) }
 
+// LookedUp returns the sorted names of the tables that lookup joins read.
+func (p *Plan) LookedUp() []string { return p.tables(lookupKind) }
+
 // SinkOf returns the table of the sink that has an id, as the names of a running job's metrics give it, or "".
 func (p *Plan) SinkOf(id int) string {
 	for _, op := range p.operators {
@@ -59,11 +62,11 @@ func (p *Plan) tables(kind string) []string {
 	return slices.Compact(names)
 }
 
-// Schemas holds the names of tables' physical columns, by the names that [Plan.Sources] and [Plan.Sinks] give.
+// Schemas holds tables' physical columns, by the names that [Plan.Sources] and [Plan.Sinks] give.
 // Computed columns and those of metadata are not among them, since no record holds them.
 type Schemas struct {
-	Sources map[string][]string
-	Sinks   map[string][]string
+	Sources map[string][]Field
+	Sinks   map[string][]Field
 }
 
 // Column is a column of a source table. Name joins the names of nested fields with dots.
@@ -86,6 +89,13 @@ type Value struct {
 	Unknown string
 }
 
+// Written says what a job writes to a column, or to a member of a row.
+type Written struct {
+	// Name joins the names of nested fields with dots.
+	Name string
+	Value
+}
+
 // Step is something that decides which records arrive: a filter, a join or a grouping.
 type Step struct {
 	Text string
@@ -97,14 +107,17 @@ type Step struct {
 // Output is what a job writes to one table.
 type Output struct {
 	Table string
-	// Values has one for each of the table's columns in [Schemas].
-	Values []Value
+	// Fields cover all of the table's columns in [Schemas].
+	Fields []Written
 	Steps  []Step
 }
 
 // Trace returns an output for each sink whose columns are in schemas.
 func (p *Plan) Trace(schemas Schemas) []Output {
 	t := &tracer{schemas: schemas, results: map[*operator]stream{}}
+	for _, fields := range schemas.Sinks {
+		t.sinkNames = append(t.sinkNames, fieldNames(fields)...)
+	}
 
 	// A statement set can insert into one table several times.
 	inserts := map[string][]stream{}
@@ -116,18 +129,18 @@ func (p *Plan) Trace(schemas Schemas) []Output {
 
 	var outputs []Output
 	for _, table := range p.Sinks() {
-		names := schemas.Sinks[table]
-		if len(names) == 0 {
+		fields := schemas.Sinks[table]
+		if len(fields) == 0 {
 			continue
 		}
-		written := union(inserts[table])
-		output := Output{Table: table, Steps: written.steps}
-		for i := range names {
-			if written.unknown != "" {
-				output.Values = append(output.Values, Value{Unknown: written.unknown})
-			} else {
-				output.Values = append(output.Values, written.columns[i].Value)
+		inserted := union(inserts[table])
+		output := Output{Table: table, Steps: inserted.steps}
+		for i, field := range fields {
+			c := column{Value: Value{Unknown: inserted.unknown}}
+			if inserted.unknown == "" {
+				c = inserted.columns[i]
 			}
+			output.Fields = append(output.Fields, c.written(field, field.path())...)
 		}
 		outputs = append(outputs, output)
 	}

@@ -28,6 +28,16 @@ type chain struct {
 	consumers []*operator
 }
 
+// cascade matches the arrow between two operators that pipeline.vertex-description-mode CASCADING draws.
+var cascade = regexp.MustCompile(` -&gt; \(?\S*\[\d+\]:`)
+
+// IsCascading reports whether the vertices describe their operators in one line, which [FromVertices] cannot read.
+func IsCascading(vertices []flink.Vertex) bool {
+	return slices.ContainsFunc(vertices, func(vertex flink.Vertex) bool {
+		return !strings.Contains(vertex.Description, "<br/>") && cascade.MatchString(vertex.Description)
+	})
+}
+
 // FromVertices returns the plan of a running job.
 func FromVertices(vertices []flink.Vertex) *Plan {
 	plan := &Plan{}
@@ -66,16 +76,16 @@ func (p *Plan) addChain(description string) *chain {
 	c := &chain{}
 	// path holds the operators from the head to the last one that was read.
 	var path []*operator
-	for line := range strings.SplitSeq(strings.TrimSuffix(description, "<br/>"), "<br/>") {
+	for _, line := range operatorLines(description) {
 		prefix := treePrefix.FindString(line)
-		op := parseOperator(html.UnescapeString(line[len(prefix):]))
+		op := parseOperator(line[len(prefix):])
 		depth := len(prefix) / 3
 
 		switch {
 		case c.head == nil:
 			c.head = op
 		case depth == 0 || depth > len(path):
-			continue // It is the rest of a literal that holds a line break.
+			continue // It has no place in the tree.
 		default:
 			parent := path[depth-1]
 			op.inputs = [][]*operator{{parent}}
@@ -91,6 +101,20 @@ func (p *Plan) addChain(description string) *chain {
 		}
 	}
 	return c
+}
+
+// operatorLines returns the text of each operator in a description. A literal can hold a line break.
+func operatorLines(description string) []string {
+	var lines []string
+	for line := range strings.SplitSeq(strings.TrimSuffix(description, "<br/>"), "<br/>") {
+		line = html.UnescapeString(line)
+		if len(lines) == 0 || treePrefix.MatchString(line) {
+			lines = append(lines, line)
+		} else {
+			lines[len(lines)-1] += "\n" + line
+		}
+	}
+	return lines
 }
 
 func parseOperator(line string) *operator {

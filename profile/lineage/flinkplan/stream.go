@@ -2,6 +2,7 @@ package flinkplan
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -19,20 +20,37 @@ type stream struct {
 type column struct {
 	name string
 	Value
-	// isCopy is set if the column holds source columns unchanged, so that its members are theirs.
-	isCopy bool
+	// members are those of a row, or of the rows in an array. There are none if they are not known.
+	members []column
 }
 
 func misfit(kind string) stream {
 	return stream{unknown: "the plan's " + kind + " does not fit its input", misfit: true}
 }
 
-func (s stream) names() []string {
-	names := make([]string, len(s.columns))
-	for i, c := range s.columns {
+func (s stream) names() []string { return columnNames(s.columns) }
+
+func columnNames(columns []column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
 		names[i] = c.name
 	}
 	return names
+}
+
+// withDistinctNames gives a name that is taken the lowest number that frees it, as a join does: id, id0, id1.
+func withDistinctNames(columns []column) []column {
+	var distinct []column
+	taken := map[string]bool{}
+	for _, c := range columns {
+		name := c.name
+		for number := 0; taken[c.name]; number++ {
+			c.name = name + strconv.Itoa(number)
+		}
+		taken[c.name] = true
+		distinct = append(distinct, c)
+	}
+	return distinct
 }
 
 // withSteps returns the stream with those of the steps that it does not have yet.
@@ -63,26 +81,44 @@ func union(streams []stream) stream {
 		result = result.withSteps(s.steps...)
 	}
 
-	for i, first := range streams[0].columns {
-		merged := column{name: first.name, isCopy: true}
-		var values []Value
-		var expressions []string
-		for _, s := range streams {
-			c := s.columns[i]
-			merged.isCopy = merged.isCopy && c.isCopy
-			values = append(values, c.Value)
-			if !slices.Contains(expressions, c.Expression) {
-				expressions = append(expressions, c.Expression)
-			}
+	for i := range streams[0].columns {
+		branches := make([]column, len(streams))
+		for branch, s := range streams {
+			branches[branch] = s.columns[i]
 		}
-		expression := expressions[0]
-		if len(expressions) > 1 {
-			expression = "UNION(" + strings.Join(expressions, ", ") + ")"
-		}
-		merged.Value = combine(expression, values...)
-		result.columns = append(result.columns, merged)
+		result.columns = append(result.columns, unionColumn(branches))
 	}
 	return result
+}
+
+// unionColumn returns the column that has the values of all the branches, under the name of the first.
+func unionColumn(branches []column) column {
+	var values []Value
+	var expressions []string
+	for _, c := range branches {
+		values = append(values, c.Value)
+		if !slices.Contains(expressions, c.Expression) {
+			expressions = append(expressions, c.Expression)
+		}
+	}
+	expression := expressions[0]
+	if len(expressions) > 1 {
+		expression = "UNION(" + strings.Join(expressions, ", ") + ")"
+	}
+	merged := column{name: branches[0].name, Value: combine(expression, values...)}
+
+	memberCount := len(branches[0].members)
+	if slices.ContainsFunc(branches, func(c column) bool { return len(c.members) != memberCount }) {
+		return merged
+	}
+	for i := range memberCount {
+		members := make([]column, len(branches))
+		for branch, c := range branches {
+			members[branch] = c.members[i]
+		}
+		merged.members = append(merged.members, unionColumn(members))
+	}
+	return merged
 }
 
 const unclearInputs = "the running job's plan does not say which operator feeds which; give its compiled plan"

@@ -18,7 +18,9 @@ const (
 // every wiring, drops those that the operator's description does not fit, and keeps what the rest agree on.
 type tracer struct {
 	schemas Schemas
-	results map[*operator]stream
+	// sinkNames are the names of all the sinks' columns.
+	sinkNames []string
+	results   map[*operator]stream
 }
 
 func (t *tracer) output(op *operator) stream {
