@@ -2,7 +2,6 @@ package finding
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -36,11 +35,25 @@ var (
 
 // sqlTerm is a part of an expression whose names and literals belong together, such as one comparison.
 type sqlTerm struct {
-	// names are those of columns, and the literals that may name a member, as in attributes['password'].
-	names    []string
-	compares bool
+	// personalNames are those of its columns that suggest personal data.
+	// A literal can be one too, as in attributes['password'].
+	personalNames map[string]fieldname.Meaning
+	compares      bool
 	// awaitsAnd is set between BETWEEN and its AND.
 	awaitsAnd bool
+}
+
+func (t *sqlTerm) addName(name string) {
+	const maxNames = 32 // It bounds the work for each literal of a long list.
+	if len(name) > maxKeyBytes || len(t.personalNames) == maxNames {
+		return
+	}
+	if meaning := meaningOfPath(name); meaning.Category != "" {
+		if t.personalNames == nil {
+			t.personalNames = map[string]fieldname.Meaning{}
+		}
+		t.personalNames[name] = meaning
+	}
 }
 
 // sqlScope is the text inside one pair of brackets.
@@ -111,18 +124,14 @@ func sqlValues(expression string) []sqlValue {
 		case len(token) > 1 || isAlphanumeric(token[0]):
 			value := newSQLValue(token, bounds[0], scope)
 			values = append(values, value)
-			text := expression[value.start:value.end]
-			if !value.isNumber && len(text) <= maxKeyBytes && len(scope.term.names) < maxNamesOfTerm {
-				scope.term.names = append(scope.term.names, text)
+			if !value.isNumber {
+				scope.term.addName(expression[value.start:value.end])
 			}
 		}
 		previous = lower
 	}
 	return values
 }
-
-// maxNamesOfTerm bounds the work for a long list of literals. The column comes before the list.
-const maxNamesOfTerm = 32
 
 // newSQLValue returns the value of a token that starts at an index of its expression.
 func newSQLValue(token string, start int, scope sqlScope) sqlValue {
@@ -173,13 +182,15 @@ func (v sqlValue) isPersonal(text, column string) bool {
 		return false
 	}
 
-	names := []string{column}
-	if v.scope.term.compares {
-		names = v.scope.term.names
+	if !v.scope.term.compares {
+		return isPersonalValueByName(&asString, meaningOfPath(column), false)
 	}
-	return slices.ContainsFunc(names, func(name string) bool {
-		return name != text && isPersonalValueByName(&asString, meaningOfPath(name), false)
-	})
+	for name, meaning := range v.scope.term.personalNames {
+		if name != text && isPersonalValueByName(&asString, meaning, false) {
+			return true
+		}
+	}
+	return false
 }
 
 // meaningOfPath returns what a name such as customers.address.street says.

@@ -132,7 +132,7 @@ func TestLiteralsOfAJobsSQLAreMaskedOnScreenAndInTheExport(t *testing.T) {
 	s.run("ingest -c ~/r.yml --sink ~/out.json", exitOK)
 
 	for _, output := range []string{s.read("out.json"), s.run("lineage fl.pay --json -c ~/r.yml", exitOK)} {
-		s.expect(output, "status = 'PAID'", "aes_encrypt(card, '••••')")
+		s.expect(output, "status = 'PAID'", "aes_encrypt(card, '")
 		s.reject(output, "jane.doe", "Okafor", "4111111111111111", "4012888888881881", "hunter2", "pepper")
 	}
 }

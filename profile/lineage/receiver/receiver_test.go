@@ -122,6 +122,20 @@ func TestOnlyAnEventWithTheTokenAndWithinTheLimitIsKept(t *testing.T) {
 	wantKept(t, file, "r START")
 }
 
+func TestLiteralsAreMaskedBeforeAnEventIsKept(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "events.jsonl")
+	post(t, serve(t, file, ""), `{"eventType": "START", "run": {"runId": "r"},
+		"job": {"name": "j", "facets": {"sql": {"query": "SELECT 1 WHERE password = 'hunter2' AND status = 'PAID'"}}},
+		"outputs": [{"name": "b", "facets": {"columnLineage": {"fields": {"f": {
+			"transformationDescription": "hmac(id, 'hunter2')",
+			"inputFields": [{"transformations": [{"description": "hmac(id, 'hunter2')"}]}]}}}}}]}`, http.StatusOK)
+
+	data, err := os.ReadFile(file)
+	if err != nil || bytes.Contains(data, []byte("hunter2")) || !bytes.Contains(data, []byte("status = 'PAID'")) {
+		t.Errorf("got %s, %v", data, err)
+	}
+}
+
 func TestAnAddressIsOnLoopbackUnlessThereIsAToken(t *testing.T) {
 	for _, address := range []string{"5000", ":5000", "localhost:5000"} {
 		if got, err := checkAddress(address, false); got != "127.0.0.1:5000" {

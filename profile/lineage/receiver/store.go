@@ -50,12 +50,11 @@ type dataset struct {
 }
 
 func parseEvent(data []byte) (*event, bool) {
-	var line bytes.Buffer
-	var e event
-	if json.Compact(&line, data) != nil || json.Unmarshal(line.Bytes(), &e) != nil {
+	line, err := withMaskedSQL(data)
+	e := event{line: line}
+	if err != nil || !json.Valid(data) || json.Unmarshal(line, &e) != nil {
 		return nil, false
 	}
-	e.line = append(line.Bytes(), '\n')
 	e.datasets = sha256.Sum256(fmt.Appendf(nil, "%q %q", e.Inputs, e.Outputs))
 	return &e, e.Job.Name != "" || e.Dataset.Name != ""
 }
