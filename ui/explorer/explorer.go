@@ -89,7 +89,8 @@ type Explorer struct {
 	// cluster is nil until one has been opened.
 	cluster *page.Cluster
 	// pages is the stack of pages. It is never empty, and only the last one is on screen.
-	pages []page.Page
+	pages   []page.Page
+	waiters []waiter
 	// The footer shows the prompt if there is one, or else the message, or else the hints.
 	prompt  *prompt
 	message widget.Line
@@ -203,6 +204,7 @@ func (e *Explorer) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	e.syncPage()
 	e.finishStarting()
+	e.wakeWaiters()
 	e.startTimers()
 	e.showPanics()
 	return e, e.takeCommands()

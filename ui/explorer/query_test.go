@@ -2,11 +2,13 @@ package explorer_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topiclens/kafka/kafkatest"
 )
@@ -174,6 +176,27 @@ func TestGroupsFromTheGridAreRegroupedSortedAndSaved(t *testing.T) {
 
 	s.typeLine(":command")
 	s.sees(`topiclens query orders --by amount --sort 'amount desc' --where 'amount > 8'`)
+}
+
+func TestASaveThatWaitsForAScanSaysSoIfItsPageIsClosed(t *testing.T) {
+	t.Parallel()
+	cluster := businessCluster(t)
+	m := newMachine(t, cluster)
+	s := m.explore(80, 24)
+	cluster.Brokers.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.Brokers.KeepControl()
+		return nil, nil, true // The broker never answers.
+	})
+
+	s.groupFromList("orders", "customer_id")
+	s.press("ctrl+s")
+	s.typeLine(m.path("groups.csv"))
+	s.sees(`the file is written when the scan ends`)
+	s.typeLine(":topics")
+	s.sees(`not saved: the page was closed`)
+	if _, err := os.Stat(m.path("groups.csv")); err == nil {
+		t.Error("a file was written")
+	}
 }
 
 func TestGroupsOfAPersonalFieldAreMaskedUntilRevealed(t *testing.T) {

@@ -119,6 +119,7 @@ func (p *Checks) setObjects(objects []*contract.Object) {
 // suggest drafts a contract from a window. If mayWiden is set, it takes the whole topic for a window that is too thin.
 func (p *Checks) suggest(window model.Selection, mayWiden bool) {
 	progress := p.begin("learning")
+	p.draft = nil
 	p.setObjects(nil)
 	engine := p.cluster.Engine
 	if mayWiden {
@@ -223,7 +224,7 @@ func (p *Checks) Actions() []Action {
 			p.window = window
 			p.check()
 		}
-		results := savedTable{what: "results", suggestion: p.topic + "-checks.csv", snapshot: p.snapshotTable}
+		results := savedTable{what: "results", suggestion: p.topic + "-checks.csv", snapshot: p.snapshotTable, waitFor: p}
 		save := saveTableAction(host, results).withHint("save")
 		actions = append(actions, windowAction(host, model.Selection{}, recheck), save)
 	}

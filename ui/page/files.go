@@ -120,8 +120,10 @@ type savedTable struct {
 	// scope, if set, says which rows are saved, where the user might expect others.
 	scope    string
 	document document
-	// whenReady, if set, is given the saving to call once the page has all its rows.
-	whenReady func(save func())
+	// waitFor, if set, is the page itself. The file is then written once that has stopped loading.
+	waitFor LoadingPage
+	// failure, if set, is asked at that time why the rows cannot be saved. It returns nil if they can.
+	failure func() error
 }
 
 // makeTable returns a table to save. It may wait for the cluster.
@@ -185,13 +187,7 @@ func saveTableAction(host Host, saved savedTable) Action {
 		if isDocument {
 			save = func() { saved.document.save(host, name) }
 		}
-		confirmReplacing(host, name, func() {
-			if saved.whenReady != nil {
-				saved.whenReady(save)
-			} else {
-				save()
-			}
-		})
+		confirmReplacing(host, name, func() { saved.whenReady(host, save) })
 		return nil
 	}
 	return Action{Key: KeySave, Run: func() {
@@ -202,6 +198,26 @@ func saveTableAction(host Host, saved savedTable) Action {
 			OnAccept:   accept,
 		})
 	}}
+}
+
+// whenReady calls save once the page has all its rows, so that no file holds a part of a result, or an earlier one.
+func (s savedTable) whenReady(host Host, save func()) {
+	if s.waitFor == nil {
+		save()
+		return
+	}
+	if s.waitFor.Loading() {
+		host.Notify(dim("the file is written when the scan ends"))
+	}
+	saveUnlessFailed := func() {
+		if s.failure != nil && s.failure() != nil {
+			host.Notify(bad("not saved: " + text.Cause(s.failure())))
+			return
+		}
+		save()
+	}
+	ifClosed := func() { host.Notify(warn("not saved: the page was closed before its scan ended")) }
+	host.WhenLoaded(s.waitFor, saveUnlessFailed, ifClosed)
 }
 
 // saveTable is saveFile for a table.

@@ -38,8 +38,6 @@ type ClusterScan struct {
 	progress scanProgress
 	// topics are those with a row that passes the filter.
 	topics []string
-	// pendingSave waits for the scan to end.
-	pendingSave func()
 	// These are the widths of the widest topic and path so far.
 	topicWidth int
 	pathWidth  int
@@ -136,8 +134,6 @@ func (p *ClusterScan) Sync(width, height int) {
 	if wasDescribed || p.snapshot != c.snapshot || p.filter != p.list.filter {
 		p.rebuild()
 	}
-
-	p.runPendingSave()
 
 	listHeight := height - 1
 	if p.showsEvidenceBelow() {
@@ -466,8 +462,4 @@ func evidenceCell(row *scanRow) widget.Line {
 }
 
 // Close implements [Page].
-func (p *ClusterScan) Close() {
-	if p.pendingSave != nil {
-		p.cluster.host.Notify(warn("not saved, because the page was closed before the scan ended"))
-	}
-}
+func (p *ClusterScan) Close() {}

@@ -16,31 +16,16 @@ import (
 // This file saves the rows of a [ClusterScan]. The files hold no value of any record.
 
 func (p *ClusterScan) saveAction() Action {
-	saved := savedTable{what: p.name(), suggestion: p.name() + ".csv", whenReady: p.saveWhenScanned}
+	saved := savedTable{what: p.name(), suggestion: p.name() + ".csv", waitFor: p}
 	if p.kind == fieldsScan {
 		saved.snapshot = p.fieldsTable
 		return saveTableAction(p.cluster.host, saved)
 	}
 	saved.prepare = p.prepareReport
 	if p.filter == "" {
-		saved.scope = "of all kinds; /pii keeps only personal data"
+		saved.scope = "all kinds; /pii for personal data only"
 	}
 	return saveTableAction(p.cluster.host, saved)
-}
-
-// saveWhenScanned waits for the scan to end, so that the file does not lack topics.
-func (p *ClusterScan) saveWhenScanned(save func()) {
-	p.pendingSave = save
-	if p.Loading() {
-		p.cluster.host.Notify(dim("the file is written when the scan ends"))
-	}
-}
-
-func (p *ClusterScan) runPendingSave() {
-	if save := p.pendingSave; save != nil && !p.Loading() {
-		p.pendingSave = nil
-		save()
-	}
 }
 
 // prepareReport returns the report of the command findings, for the listed rows.

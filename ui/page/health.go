@@ -179,7 +179,7 @@ func (p *Health) Actions() []Action {
 		}
 	}
 
-	saved := savedTable{what: "findings", suggestion: "health.csv", prepare: p.prepareReport}
+	saved := savedTable{what: "findings", suggestion: "health.csv", prepare: p.prepareReport, waitFor: p}
 	actions := []Action{
 		{Key: KeyEnter, Hint: enterHint, Run: p.list.onCurrent(p.open)},
 		{Key: KeyDescribe, Hint: describeHint, Run: func() { c.editNotes(c.marks.orElse(topics...)) }},

@@ -34,8 +34,6 @@ type Query struct {
 
 	readTask *Task
 	sortTask *Task
-	// pendingSave waits for the read to end.
-	pendingSave func()
 
 	snapshot *live.Query
 	// isRevealed says whether the snapshot holds personal data.
@@ -143,7 +141,6 @@ func (p *Query) start(spec query.Spec, selection model.Selection) error {
 	p.snapshot = &live.Query{}
 	p.isRevealed = p.revealed
 	p.isStopped = false
-	p.pendingSave = nil
 	p.show(nil)
 
 	request := live.QueryRequest{Topic: p.topic, Plan: plan, Selection: selection, Reveal: p.revealed}
@@ -170,10 +167,6 @@ func (p *Query) receive(snapshot *live.Query) {
 	p.show(snapshot.Result)
 	if snapshot.Done || snapshot.Err != nil {
 		p.readTask.Stop()
-	}
-	if save := p.pendingSave; save != nil && !p.Loading() {
-		p.pendingSave = nil
-		p.saveWhenRead(save)
 	}
 }
 
@@ -248,7 +241,6 @@ func (p *Query) Actions() []Action {
 func (p *Query) stop() {
 	p.readTask.Stop()
 	p.isStopped = true
-	p.pendingSave = nil
 }
 
 func (p *Query) openRecords(row queryRow) {
@@ -342,7 +334,8 @@ func (p *Query) saveAction() Action {
 		what:       "groups",
 		suggestion: p.topic + ".groups.csv",
 		prepare:    p.prepareTable,
-		whenReady:  p.saveWhenRead,
+		waitFor:    p,
+		failure:    p.whyUnfinished,
 	})
 }
 
@@ -353,18 +346,11 @@ func (p *Query) prepareTable() makeTable {
 	return func(context.Context) *table.Table { return table.OfQuery(run.Result(order, 0)) }
 }
 
-// saveWhenRead saves the groups once the read has ended.
-func (p *Query) saveWhenRead(save func()) {
-	host := p.cluster.host
-	switch {
-	case p.snapshot.Err != nil || p.isStopped:
-		host.Notify(warn("not saved, because the query did not finish; ctrl+r runs it again"))
-	case !p.snapshot.Done:
-		p.pendingSave = save
-		host.Notify(dim("the file is written when the query has finished"))
-	default:
-		save()
+func (p *Query) whyUnfinished() error {
+	if p.snapshot.Done {
+		return nil
 	}
+	return errors.New("the query did not finish; ctrl+r runs it again")
 }
 
 // CommandLine implements [CommandPage].

@@ -15,7 +15,6 @@ import (
 	"topiclens/profile/filter"
 	"topiclens/profile/live"
 	"topiclens/ui/table"
-	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
 
@@ -56,8 +55,6 @@ type Records struct {
 
 	// wantsToOpen is set when enter was pressed before the records that it was meant for had come.
 	wantsToOpen bool
-	// pendingSave is the saving that waits for those records, or nil.
-	pendingSave func()
 	// hasOpenRecord is set while a [Record] page shows the record under the cursor.
 	hasOpenRecord bool
 
@@ -224,7 +221,6 @@ func (p *Records) Sync(width, height int) {
 		p.show(p.heldBack)
 	}
 	p.list.Resize(height - headHeight - len(p.filterNotes()))
-	p.runPendingSave()
 	if p.listing.QuickProfile == nil {
 		return
 	}
@@ -409,31 +405,18 @@ func (p *Records) saveAction() Action {
 		suggestion: p.topic + ".jsonl",
 		records:    p.listedViews,
 		scope:      p.savedScope(),
-		whenReady:  p.saveWhenListed,
+		waitFor:    p,
+		failure:    p.whyNotListed,
 		document:   document{what: "records", extensions: []string{".json", ".jsonl", ".ndjson"}, content: p.encode},
 	})
 }
 
-// saveWhenListed waits for the scan to end, so that the file does not hold a part of the result, or an earlier one.
-func (p *Records) saveWhenListed(save func()) {
-	p.pendingSave = save
-	if p.Loading() {
-		p.cluster.host.Notify(dim("the file is written when the scan ends"))
+// whyNotListed returns the error that keeps the records of an earlier selection on screen, or nil.
+func (p *Records) whyNotListed() error {
+	if p.isCurrent {
+		return nil
 	}
-}
-
-// runPendingSave saves the records once they are all there. It says so if they never will be.
-func (p *Records) runPendingSave() {
-	if p.pendingSave == nil || p.Loading() {
-		return
-	}
-	save := p.pendingSave
-	p.pendingSave = nil
-	if err := diag.First(p.filterErr, p.listing.Err); err != nil && !p.isCurrent {
-		p.cluster.host.Notify(bad("not saved: " + text.Cause(err)))
-		return
-	}
-	save()
+	return diag.First(p.filterErr, p.listing.Err)
 }
 
 // listedViews returns the records that are listed now. They are decoded while the sequence is read.

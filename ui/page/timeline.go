@@ -323,6 +323,8 @@ func (p *Timeline) saveAction() Action {
 	return saveTableAction(p.cluster.host, savedTable{
 		what:       "changes",
 		suggestion: p.topic + ".changes.csv",
+		waitFor:    p,
+		failure:    func() error { return p.search.Err },
 		snapshot: func() *table.Table {
 			if p.search.Result == nil {
 				return table.Changes(nil)

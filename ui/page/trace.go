@@ -206,15 +206,21 @@ func (p *Trace) Actions() []Action {
 			host.Push(newPager(host, "not searched whole", "not-searched.txt", strings.Join(p.gaps, "\n\n")))
 		}})
 	}
-	save := saveTableAction(host, savedTable{what: "hits", suggestion: "trace.csv", snapshot: func() *table.Table {
-		return table.Hits(mapSlice(p.list.Rows(), func(row *hitRow) trace.Hit { return row.Hit }))
-	}})
+	save := saveTableAction(host, savedTable{what: "hits", suggestion: "trace.csv", snapshot: p.hitsTable, waitFor: p})
 	actions = append(actions,
 		save.withHint("save"),
 		Action{Key: KeyRefresh, Run: p.start},
 		p.list.copyAction("the topic and the position", (*hitRow).id),
 	)
 	return append(actions, p.list.actions()...)
+}
+
+func (p *Trace) hitsTable() *table.Table {
+	hits := table.Hits(mapSlice(p.list.Rows(), func(row *hitRow) trace.Hit { return row.Hit }))
+	if len(p.gaps) > 0 {
+		hits.Notes = []string{"partial: not every topic was searched whole"}
+	}
+	return hits
 }
 
 // widenAction returns the key that searches more: more bytes if those ran out, and else more time.
