@@ -22,7 +22,7 @@ var validWindows = map[string]model.Selection{
 	"2026-03-02T11:00 5,": {Size: 5, Since: noon.Add(-time.Hour)},
 }
 
-var invalidWindows = []string{"1,5", "since 1h2d", "partition", "-5", "partition 2147483648"}
+var invalidWindows = []string{"1,5", "since 1h2", "partition", "-5", "partition 2147483648"}
 
 func TestAWindowIsReadAsTyped(t *testing.T) {
 	for typed, want := range validWindows {
