@@ -135,6 +135,9 @@ func Window(since, until, now time.Time) string {
 // zoneSuffix matches the end of a time that names its zone. The colon tells it from the end of a date.
 var zoneSuffix = regexp.MustCompile(`:.*([Zz]|[+-][\d:]+)$`)
 
+// agePrefix matches what may stand before an age.
+var agePrefix = regexp.MustCompile(`^(now)?-`)
+
 // ParseTime reads a date, a date with a time, or an age such as 90m or 7d.
 // "today" and "yesterday" are dates too, and so stand for the start of that day.
 func ParseTime(written string, now time.Time) (time.Time, error) {
@@ -155,7 +158,8 @@ func ParseTime(written string, now time.Time) (time.Time, error) {
 		}
 		return WallClockIn(parsed.Time(), now.Location()).UTC(), nil
 	}
-	if age, ok := model.ParseDuration(strings.TrimPrefix(written, "-")); ok {
+	// An age may also be written as -2h, or as in a filter: now-2h.
+	if age, ok := model.ParseDuration(agePrefix.ReplaceAllString(written, "")); ok {
 		return now.Add(-age), nil
 	}
 	return time.Time{}, diag.Errorf(diag.Usage, "%q is not a time", written).

@@ -34,6 +34,8 @@ func TestParseMomentReadsAgesAndDates(t *testing.T) {
 		want    time.Time
 	}{
 		{written: "90m", want: noon.Add(-90 * time.Minute)},
+		{written: "2w", want: noon.AddDate(0, 0, -14)},
+		{written: "now-1d12h", want: noon.Add(-36 * time.Hour)},
 		{written: "-1.5d", want: noon.Add(-36 * time.Hour)},
 		{written: "2026-03-02t12:00", want: noon},
 	}
