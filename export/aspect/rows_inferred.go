@@ -81,8 +81,9 @@ var rootNames = []string{"key", "json_value", "text_value", "binary_data"}
 func (p inferredPath) member(name string) inferredPath {
 	isRoot := p.plain == ""
 	plain := cmp.Or(strings.TrimSpace(name), `""`)
+	isReserved := isRoot && slices.Contains(rootNames, name)
 	quoted := name
-	if plain != name || strings.ContainsAny(name, `."`) || isRoot && slices.Contains(rootNames, name) {
+	if plain != name || strings.ContainsAny(name, `."`) || isReserved {
 		quoted = strconv.Quote(name)
 	}
 	if isRoot {

@@ -156,7 +156,8 @@ func (s checkSender) send(ctx context.Context, checked *contract.Report) error {
 	if err != nil {
 		return err
 	}
-	proposals = append(assertions, reconcile.Contract(stored[urn], proposals, ownershipOf(run.DatasetURN, contracts))...)
+	merged := reconcile.Contract(stored[urn], proposals, ownershipOf(run.DatasetURN, contracts))
+	proposals = slices.Concat(assertions, merged)
 	if err := keepLifecycleStages(ctx, server, proposals); err != nil {
 		return err
 	}

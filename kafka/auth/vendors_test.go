@@ -164,11 +164,12 @@ func TestAnAssertionIsSignedWithAPrivateKey(t *testing.T) {
 		fmt.Fprintf(w, `{"access_token": "%v %v"}`, assertion.Header, assertion.Claims)
 	}))
 	address, lastLogin := newOpenCluster(t)
+	keyFile := writeFile(t, "key.pem", encodePEM("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(key))))
 	const prefix = "sasl.oauthbearer.assertion."
 	settings := oauthBearer.with(
 		"sasl.oauthbearer.token.endpoint.url="+issuer,
 		"sasl.oauthbearer.grant.type=urn:ietf:params:oauth:grant-type:jwt-bearer",
-		prefix+"private.key.file="+writeFile(t, "key.pem", encodePEM("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(key)))),
+		prefix+"private.key.file="+keyFile,
 		prefix+"template.file="+writeFile(t, "t.json", `{"header": {"kid": "k1"}, "payload": {"sub": "shop"}}`),
 		prefix+"claim.iss=app",
 		prefix+"claim.sub=overruled",

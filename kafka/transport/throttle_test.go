@@ -135,7 +135,7 @@ func TestClientsThatShareAThrottlePauseTogether(t *testing.T) {
 		config := transport.Config{Throttle: new(transport.Throttle)}
 		pauseEnd := time.Now().Add(5 * time.Second)
 		var refusals atomic.Int32
-		service := func(*http.Request) (*http.Response, error) {
+		var service fakeService = func(*http.Request) (*http.Response, error) {
 			if time.Now().Before(pauseEnd) {
 				refusals.Add(1)
 				return emptyResponse(http.StatusTooManyRequests, "Retry-After", "5"), nil

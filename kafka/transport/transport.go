@@ -301,8 +301,8 @@ func (t *retryingTransport) readBody(ctx context.Context, response *http.Respons
 
 func (t *retryingTransport) isWorthRetrying(response *http.Response, err error) bool {
 	if err != nil {
-		waitsForRestart := t.config.OutageBackoff > 0
-		return isConnectionFault(err) || waitsForRestart && isTimeout(err)
+		mayBeStarting := t.config.OutageBackoff > 0 && isTimeout(err)
+		return mayBeStarting || isConnectionFault(err)
 	}
 	// A 429 has had its retries in attemptThrottled.
 	status := response.StatusCode

@@ -27,7 +27,8 @@ func RegistryPlugin(t testing.TB, program string) string {
 // TagsCallback returns the top key for a transformer that asks the same program for
 // tags. It gives each dataset the tag "asked", and fails for the same topics.
 func TagsCallback(t testing.TB, program string) string {
-	return fmt.Sprintf("transformers: [{type: add_dataset_tags, config: {get_tags_to_add: %q}}]", pluginSpec(t, program))
+	const key = "transformers: [{type: add_dataset_tags, config: {get_tags_to_add: %q}}]"
+	return fmt.Sprintf(key, pluginSpec(t, program))
 }
 
 func pluginSpec(t testing.TB, program string) string {
