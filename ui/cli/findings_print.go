@@ -75,7 +75,8 @@ func (c *findingsCommand) print(result *api.Findings) error {
 			if finding.Matched > 0 {
 				matched = text.Count(finding.Matched) + " of " + text.Count(finding.Of)
 			}
-			evidence := text.Join(" · ", string(finding.Decision), finding.Evidence, findings.DestinationsText(finding.FlowsTo))
+			destinations := findings.DestinationsText(finding.FlowsTo)
+			evidence := text.Join(" · ", string(finding.Decision), finding.Evidence, destinations)
 			rows.add("", cmp.Or(finding.Path, "-"), string(finding.Kind), finding.Summary, matched, evidence)
 		}
 		if err := rows.print(c.Stdout); err != nil {

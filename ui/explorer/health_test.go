@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"topiclens/kafka/kafkatest"
 	"topiclens/model/recipe"
 )
@@ -84,6 +86,18 @@ func walkToAReport(m *machine, s *screen) {
 	if got := readFile(s.t, m.path("personal.csv")); got != want {
 		s.t.Errorf("saved:\n%s", got)
 	}
+}
+
+func TestPiiListsOnlyPersonalDataWhateverATopicIsNamed(t *testing.T) {
+	t.Parallel()
+	cluster := kafkatest.New(t)
+	cluster.Topic("pii.users", 1)
+	cluster.Produce(t.Context(), "pii.users", &kgo.Record{Value: []byte(`{"email":"ana@example.org"}`)})
+	s := explore(t, cluster, 120, 35)
+	s.typeLine(":findings")
+	s.sees(`pii.users email e-mail`, `no owner`)
+	s.typeLine("/pii")
+	s.sees(`pii.users email e-mail`).without(`no owner`)
 }
 
 // reportHeading is that of the file of the command findings.

@@ -224,7 +224,8 @@ func (p *Checks) Actions() []Action {
 			p.window = window
 			p.check()
 		}
-		results := savedTable{what: "results", suggestion: p.topic + "-checks.csv", snapshot: p.snapshotTable, waitFor: p}
+		name := p.topic + "-checks.csv"
+		results := savedTable{what: "results", suggestion: name, snapshot: p.snapshotTable, waitFor: p}
 		save := saveTableAction(host, results).withHint("save")
 		actions = append(actions, windowAction(host, model.Selection{}, recheck), save)
 	}

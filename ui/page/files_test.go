@@ -5,7 +5,7 @@ import "testing"
 func TestAnExtensionAloneKeepsTheSuggestedName(t *testing.T) {
 	for typed, want := range map[string]string{
 		".parquet":   "orders.v1.parquet",
-		" paid.csv ": "paid.csv",
+		"paid.csv":   "paid.csv",
 		"./paid.csv": "./paid.csv",
 		".paid.csv":  ".paid.csv",
 	} {

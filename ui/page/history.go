@@ -140,7 +140,8 @@ func (p *History) Actions() []Action {
 		mark.Hint = "mark profile"
 	}
 	copyChange := p.list.copyAction("the change", func(event *model.Event) string {
-		return p.topic + " " + p.timeOf(event) + " " + text.Zone(event.At, p.cluster.host.Now()) + " " + text.Event(event)
+		zone := text.Zone(event.At, p.cluster.host.Now())
+		return text.Join(" ", p.topic, p.timeOf(event), zone, text.Event(event))
 	})
 	return append([]Action{
 		p.compareAction(),

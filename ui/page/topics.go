@@ -232,7 +232,9 @@ func (p *Topics) Actions() []Action {
 		Action{Key: KeyMark, Hint: "mark", Run: p.list.onCurrent(func(status *live.TopicStatus) {
 			c.marks.toggle(status.Topic.Name)
 		})},
-		Action{Key: KeyMarkAll, Hint: "mark all", Run: func() { c.marks.toggle(mapSlice(p.list.Rows(), topicName)...) }},
+		Action{Key: KeyMarkAll, Hint: "mark all", Run: func() {
+			c.marks.toggle(mapSlice(p.list.Rows(), topicName)...)
+		}},
 		Action{Key: KeyRefresh, Run: p.dataHub.forget},
 		Action{Key: KeyDescribe, Hint: describeHint, Run: func() { c.editNotes(c.marks.orElse(p.currentName())) }},
 		p.list.copyAction("the name", topicName),
