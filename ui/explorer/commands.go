@@ -58,8 +58,9 @@ func allCommands() []command {
 			run:     func(e *Explorer, _ string) error { return e.cluster.ShowExport() },
 		},
 		{
-			Command: page.Command{Name: "command", Meaning: "this page as a command"},
-			run:     func(e *Explorer, _ string) error { return page.ShowCommand(e, e.top(), e.clusterFlags()) },
+			Command:             page.Command{Name: "command", Meaning: "this page as a command"},
+			worksWithoutCluster: true,
+			run:                 func(e *Explorer, _ string) error { return page.ShowCommand(e, e.top(), e.clusterFlags()) },
 		},
 		{
 			Command: page.Command{Name: "log", Meaning: "errors, by cause"},
@@ -216,6 +217,9 @@ func (e *Explorer) switchCluster(name string) error {
 
 // clusterFlags returns the flags with which a command reaches the open cluster.
 func (e *Explorer) clusterFlags() []string {
+	if _, isClusterList := e.top().(*page.Clusters); isClusterList || e.cluster == nil {
+		return nil
+	}
 	switch opened := e.cluster.Session; {
 	case opened == e.options.Start:
 		return e.options.StartFlags

@@ -423,6 +423,7 @@ func (e *Explorer) header(frame page.Frame) widget.Line {
 	if !alarm.IsEmpty() && title.Width()+2+status.Width() > e.width {
 		status = alarm
 	}
+	title = title.TruncateMiddle(widget.LeftRoom(title, status, e.width))
 	return widget.Spread(title, status, e.width)
 }
 
@@ -484,8 +485,13 @@ func (e *Explorer) Pop() { e.popTo(max(1, len(e.pages)-1)) }
 // Ask implements [page.Host].
 func (e *Explorer) Ask(question page.Prompt) { e.prompt = newPrompt(question, e.history) }
 
-// Notify implements [page.Host].
-func (e *Explorer) Notify(message widget.Line) { e.message = message }
+// Notify implements [page.Host]. It puts a sign before an error, which tells it from a success without colours.
+func (e *Explorer) Notify(message widget.Line) {
+	if len(message) > 0 && message[0].Style == widget.Bad {
+		message = widget.Text(widget.Bad, "✗ ").Then(message)
+	}
+	e.message = message
+}
 
 // Now implements [page.Host].
 func (e *Explorer) Now() time.Time { return e.options.Now().In(e.zone) }

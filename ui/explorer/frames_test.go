@@ -51,7 +51,7 @@ func TestEveryKeyOnEveryPageAtTheLeastSize(t *testing.T) {
 		{keys: []string{"7"}, loaded: `OBSERVED`},
 		{keys: []string{"t"}, loaded: `whole topic`},
 		{keys: []string{"e"}, loaded: `nothing sent`},
-		{keys: []string{"?"}, loaded: `move up`},
+		{keys: []string{"?"}, loaded: `keys of this page`},
 		{command: ":findings", loaded: `TOPIC`},
 		{command: ":fields", loaded: `TOPIC`},
 		{command: ":groups", loaded: `pricing`},

@@ -86,7 +86,7 @@ func TestTheHistoryTellsWhyDataVanished(t *testing.T) {
 			s.sees(
 				`fleet.docks › drift`,
 				`from Tue .* #1`,
-				`> firmware 0.60 █+ "2.8" 100% → 40%\s+volts`,
+				`> firmware 0.60 █+ ! "2.8" 100% → 40%\s+volts`,
 				`fault 0.\d+ .* null 98% → 78%`,
 			)
 			s.press("enter")

@@ -64,11 +64,28 @@ func TestTheFormUsesItsCertificateFiles(t *testing.T) {
 	s.typeText("prod")
 	s.press("tab")
 	s.typeText(peopleAndThings(t).Bootstrap())
-	s.press("up", "up", "up", "up")
+	s.press("up", "up", "up", "up", "up")
 	s.sees(`> TLS CA`)
 	s.typeLine(m.path("missing.pem"))
 	s.sees(`certificates need TLS`, `> security`)
 
 	s.press("right", "enter")
 	s.sees(`ssl\.ca\.location`)
+}
+
+func TestTheFormTakesAKeyStoreInPlaceOfACertificate(t *testing.T) {
+	m := newEmptyMachine(t)
+	s := m.start(80, 24)
+	s.sees(`\+ connect`)
+	s.press("G", "enter")
+	s.typeText("prod")
+	s.press("tab")
+	s.typeText(peopleAndThings(t).Bootstrap())
+	s.press("tab", "tab", "right", "right", "enter")
+	s.sees(`SASL needs a user`, `> user`)
+
+	s.press("up", "left", "up", "up", "up", "up", "up", "up")
+	s.sees(`> TLS cert .* ssl\.certificate\.location`)
+	s.typeLine(m.path("client.p12"))
+	s.sees(`> TLS cert .* ssl\.keystore\.location`, `key pass ssl\.keystore\.password`, `✗ .*ssl\.keystore\.location`)
 }

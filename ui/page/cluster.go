@@ -117,9 +117,9 @@ func (c *Cluster) Alarm() widget.Line {
 	var outage widget.Line
 	switch {
 	case c.Offline():
-		outage = bad(describeOutage(c.snapshot.Health, now))
+		outage = bad("✗ " + describeOutage(c.snapshot.Health, now))
 	case registry.Err != nil:
-		outage = bad("registry offline " + text.Duration(now.Sub(registry.Since)))
+		outage = bad("✗ registry offline " + text.Duration(now.Sub(registry.Since)))
 	case c.throttled != nil:
 		outage = throttleAlarm(c.throttled)
 	}

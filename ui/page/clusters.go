@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"topiclens/model/task"
 	"topiclens/ui/config"
 	"topiclens/ui/session"
+	"topiclens/ui/table"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
@@ -168,8 +170,33 @@ func (p *Clusters) Actions() []Action {
 	return append([]Action{
 		{Key: KeyEnter, Hint: "open", Run: p.list.onCurrent(open)},
 		{Key: KeyRefresh, Hint: "check again", Run: checkAgain},
+		saveTableAction(p.host, savedTable{what: "clusters", suggestion: "clusters.csv", snapshot: p.snapshotTable}),
 	}, p.list.actions()...)
 }
+
+// snapshotTable returns the saved clusters, without their settings, which may hold passwords.
+func (p *Clusters) snapshotTable() *table.Table {
+	var rows []table.Row
+	for _, row := range p.list.Rows() {
+		if !row.isSaved() {
+			continue
+		}
+		health := ""
+		if row.checked {
+			health = cmp.Or(text.Cause(row.Err), "ok")
+		}
+		rows = append(rows, table.Row{
+			table.Text(row.Name),
+			table.TextOrNull(row.status.Bootstrap),
+			table.TextOrNull(row.status.Security),
+			table.TextOrNull(health),
+		})
+	}
+	return table.FromRows([]table.Column{{Name: "cluster"}, {Name: "brokers"}, {Name: "security"}, {Name: "health"}}, rows)
+}
+
+// CommandLine implements [CommandPage].
+func (p *Clusters) CommandLine() ([]string, error) { return []string{"clusters"}, nil }
 
 // View implements [Page].
 func (p *Clusters) View() Frame {
@@ -180,11 +207,12 @@ func (p *Clusters) View() Frame {
 }
 
 func (p *Clusters) drawTable() widget.Lines {
+	securityOf := func(row *clusterRow) string { return row.status.Security }
 	nameWidth := widest(p.list.all, 14, p.width/4, (*clusterRow).name)
 	table := widget.NewTable(p.tableWidth(),
 		widget.Column{Title: "CLUSTER", IsName: true, Width: nameWidth},
 		widget.Column{Title: "BROKERS", Width: 20, Max: p.width / 4},
-		widget.Column{Title: "SECURITY", Width: 22, Drop: 1},
+		widget.Column{Title: "SECURITY", Width: 22, Max: widest(p.list.all, 22, p.width/3, securityOf), Drop: 1},
 		widget.Column{Title: "HEALTH", Width: 14, Max: p.width},
 	)
 	lines := p.list.drawTable(p.width, focused, table, func(row *clusterRow) widget.Line {
@@ -210,7 +238,7 @@ func healthCell(row *clusterRow) widget.Line {
 	case !row.checked:
 		return dim(pending)
 	case row.Err != nil:
-		return bad("! " + text.Cause(row.Err))
+		return bad("✗ " + text.Cause(row.Err))
 	default:
 		return good("ok")
 	}

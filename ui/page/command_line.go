@@ -70,15 +70,4 @@ func (t *topicContext) topicCommand(name string, flags ...string) []string {
 }
 
 // CommandLine implements [CommandPage].
-func (p *Topic) CommandLine() ([]string, error) {
-	switch p.current {
-	case configTab:
-		return []string{"describe", p.topic}, nil
-	case historyTab:
-		return []string{"history", p.topic}, nil
-	case lineageTab:
-		return []string{"lineage", p.topic}, nil
-	default:
-		return commandLineOf(p.currentPage())
-	}
-}
+func (p *Topic) CommandLine() ([]string, error) { return commandLineOf(p.currentPage()) }

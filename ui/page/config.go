@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,19 +12,30 @@ import (
 	"topiclens/model/diag"
 	"topiclens/profile/activity"
 	"topiclens/profile/live"
+	"topiclens/ui/table"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
 
-// factLabelWidth is the room for the label of a fact, with the margin before it.
-const factLabelWidth = 17
+const (
+	// factLabelWidth is the room for the label of a fact.
+	factLabelWidth = 15
+	// From settingsBesideWidth on, the settings stand beside the other rows, which then have configPaneWidth.
+	settingsBesideWidth = 150
+	configPaneWidth     = 72
+)
 
 // Config shows what a topic is for, who owns it and how busy it is.
-// Below that are its partitions, and its settings with the overrides first.
+// Below that are its partitions, and below or beside them its settings with the overrides first.
 type Config struct {
-	textView
 	*topicContext
-	// The lines are rebuilt when one of these changes.
+	size
+	// main has all rows, unless the settings stand beside it.
+	main              *listView[configRow]
+	settings          *listView[configRow]
+	settingsHaveFocus bool
+
+	// The rows are rebuilt when one of these changes.
 	zone                *time.Location
 	snapshot            *live.ClusterSnapshot
 	descriptionsVersion version
@@ -36,6 +48,31 @@ type Config struct {
 	lastRequest  activityRequest
 }
 
+// configRow is a line of the page.
+type configRow struct {
+	number int
+	line   widget.Line
+	// open shows the records behind the row's figure. It is nil if there are none.
+	open func()
+	// isPartition is set for a row of the table of partitions.
+	isPartition bool
+}
+
+func (r configRow) text() string { return r.line.String() }
+
+// plainRows returns rows that open nothing.
+func plainRows(lines ...widget.Line) []configRow {
+	return mapSlice(lines, func(line widget.Line) configRow { return configRow{line: line} })
+}
+
+// numbered gives each row its place as its ID, so that the cursor stays where it is when the figures change.
+func numbered(rows []configRow) []configRow {
+	for i := range rows {
+		rows[i].number = i
+	}
+	return rows
+}
+
 // activityRequest says when a topic's activity was requested, and what the topic was like then.
 type activityRequest struct {
 	at time.Time
@@ -46,13 +83,27 @@ type activityRequest struct {
 
 func newConfig(topic *topicContext) *Config {
 	c := topic.cluster
-	return &Config{textView: newTextView(c.host), topicContext: topic, activityTask: c.newTask()}
+	options := listOptions[configRow]{
+		id:         func(row configRow) string { return strconv.Itoa(row.number) },
+		searchText: configRow.text,
+	}
+	return &Config{
+		topicContext: topic,
+		main:         newListView(c.host, options),
+		settings:     newListView(c.host, options),
+		activityTask: c.newTask(),
+	}
 }
 
 // Sync implements [Page].
 func (p *Config) Sync(width, height int) {
 	c := p.cluster
-	widthChanged := p.resize(width, height)
+	widthChanged := width != p.width
+	p.size = size{width, height}
+	p.settingsHaveFocus = p.settingsHaveFocus && p.hasSettingsBeside()
+	p.main.Resize(height)
+	p.settings.Resize(height)
+
 	status := c.snapshot.Find(p.topic)
 	if status == nil {
 		return
@@ -64,13 +115,26 @@ func (p *Config) Sync(width, height int) {
 
 	p.zone = zoneOf(c.host)
 	p.snapshot = c.snapshot
-	p.setLines(slices.Concat(
-		p.drawAbout(status),
-		p.drawFigures(status),
-		p.drawPartitions(&status.Topic),
-		p.drawSettings(&status.Topic),
-	))
+	rows := slices.Concat(plainRows(p.drawAbout(status)...), p.factRows(status), p.partitionRows(&status.Topic))
+	settings := plainRows(p.drawSettings(&status.Topic)...)
+	if !p.hasSettingsBeside() {
+		rows = slices.Concat(rows, plainRows(nil), settings)
+		settings = nil
+	}
+	p.main.setRows(numbered(rows))
+	p.settings.setRows(numbered(settings))
 	p.requestActivity(status)
+}
+
+func (p *Config) hasSettingsBeside() bool { return p.width >= settingsBesideWidth }
+
+// paneSizes returns the room of the main rows and of the settings.
+func (p *Config) paneSizes() (main, settings size) {
+	if !p.hasSettingsBeside() {
+		return p.size, p.size
+	}
+	left := max(configPaneWidth, p.width*2/5)
+	return size{left, p.height}, size{p.width - left - widget.SplitGap, p.height}
 }
 
 // requestActivity reads the times of the topic's oldest and newest record, and when it was first seen, if they are due.
@@ -116,22 +180,111 @@ func (p *Config) Loading() bool { return !p.cluster.snapshot.Listed }
 
 // Actions implements [Page].
 func (p *Config) Actions() []Action {
-	return append(p.actions(),
+	host := p.cluster.host
+	list := p.main
+	paneHint := "settings"
+	if p.settingsHaveFocus {
+		list = p.settings
+		paneHint = "figures"
+	}
+	current, _ := list.Current()
+
+	open := Action{Key: KeyEnter, Hint: "these records", Run: current.open}
+	if current.open == nil {
+		explain := func() { host.Notify(dim("no records are behind this row; try a partition, a count or a lag")) }
+		open = Action{Key: KeyEnter, Run: explain}
+	}
+	actions := slices.Concat(
+		[]Action{open},
+		moveActions(p.height, list.Move),
+		filterActions(host, p.main.filter, p.setFilter),
+	)
+	if p.hasSettingsBeside() {
+		switchPane := func() { p.settingsHaveFocus = !p.settingsHaveFocus }
+		actions = append(actions, Action{Key: KeyPane, Hint: paneHint, Run: switchPane})
+	}
+	return append(actions,
 		Action{Key: KeyDescribe, Hint: "describe", Run: func() { p.cluster.editNotes([]string{p.topic}) }},
 		Action{Key: KeyRefresh, Run: func() { p.lastRequest = activityRequest{} }},
+		list.copyAction("the row", func(row configRow) string { return oneLine(row.text()) }),
+		p.saveAction(current),
 	)
 }
+
+func (p *Config) setFilter(filter string) {
+	p.main.setFilter(filter)
+	p.settings.setFilter(filter)
+}
+
+// saveAction returns the key that saves the partitions if the cursor is on one, and else the settings.
+func (p *Config) saveAction(current configRow) Action {
+	var topic model.Topic
+	if status := p.cluster.snapshot.Find(p.topic); status != nil {
+		topic = status.Topic
+	}
+	saved := savedTable{what: "settings", snapshot: func() *table.Table { return settingsTable(&topic) }}
+	if current.isPartition {
+		saved = savedTable{what: "partitions", snapshot: func() *table.Table { return partitionsTable(&topic) }}
+	}
+	saved.suggestion = p.topic + "." + saved.what + ".csv"
+	return saveTableAction(p.cluster.host, saved)
+}
+
+func settingsTable(topic *model.Topic) *table.Table {
+	columns := []table.Column{{Name: "setting"}, {Name: "value"}, {Name: "override", Kind: model.KindBool}}
+	result := table.Of(columns, text.OverridesFirst(topic.Configs.Value), func(setting model.Config) table.Row {
+		return table.Row{table.Text(setting.Name), table.Text(setting.Value), model.Bool(setting.Override)}
+	})
+	if !topic.Configs.Known {
+		result.Notes = []string{"the settings have not been read"}
+	}
+	return result
+}
+
+func partitionsTable(topic *model.Topic) *table.Table {
+	columns := []table.Column{
+		{Name: "partition", Kind: model.KindInt},
+		{Name: "leader", Kind: model.KindInt},
+		{Name: "replicas"},
+		{Name: "out_of_sync"},
+		{Name: "first", Kind: model.KindInt},
+		{Name: "end", Kind: model.KindInt},
+	}
+	return table.Of(columns, topic.Partitions, func(partition model.Partition) table.Row {
+		offsets, isListed := topic.Range(partition.ID)
+		isKnown := isListed && offsets.Err == nil
+		return table.Row{
+			table.Int(partition.ID),
+			table.IntIf(int64(partition.Leader), partition.Leader >= 0),
+			table.Text(joinIDs(partition.Replicas)),
+			table.TextOrNull(joinIDs(partition.OutOfSync())),
+			table.IntIf(offsets.Start, isKnown),
+			table.IntIf(offsets.End, isKnown),
+		}
+	})
+}
+
+// CommandLine implements [CommandPage].
+func (p *Config) CommandLine() ([]string, error) { return []string{"describe", p.topic}, nil }
 
 // View implements [Page].
 func (p *Config) View() Frame {
 	switch {
 	case p.Loading():
 		return Frame{Body: loadingNotice(p.cluster.host, "listing topics…", p.width)}
-	case p.list.isEmpty():
+	case p.main.isEmpty():
 		return Frame{Body: notice(widget.Dim, "the cluster has no such topic", p.width)}
-	default:
-		return Frame{Status: p.list.filterLabel(), Body: p.body()}
 	}
+
+	lineOf := func(row configRow) widget.Line { return row.line }
+	left, right := p.paneSizes()
+	main := p.main.drawRows(left.width, !p.settingsHaveFocus, lineOf)
+	frame := Frame{Status: p.main.filterLabel(), Body: main}
+	if p.hasSettingsBeside() {
+		settings := p.settings.drawRows(right.width, p.settingsHaveFocus, lineOf)
+		frame.Body = widget.Split{Left: main, LeftWidth: left.width, Right: settings}
+	}
+	return frame
 }
 
 // labelled puts a label before the first of some values, and indents the others to match.
@@ -139,7 +292,7 @@ func labelled(label string, values ...widget.Line) widget.Lines {
 	if len(values) == 0 {
 		return nil
 	}
-	return widget.Lines{dim("  " + label)}.Beside(factLabelWidth, values)
+	return widget.Lines{dim(label)}.Beside(factLabelWidth, values)
 }
 
 // drawAbout draws the description, the owners and the tags, and an empty line.
@@ -153,7 +306,8 @@ func (p *Config) drawAbout(status *live.TopicStatus) widget.Lines {
 
 	description := widget.Lines{missing}
 	if about.Description != "" {
-		room := p.width - factLabelWidth
+		pane, _ := p.paneSizes()
+		room := pane.tableWidth() - factLabelWidth
 		description = widget.Wrap(widget.Strong, about.Description, room)
 		last := len(description) - 1
 		withSource := description[last].Plus(widget.Dim, "  from the "+string(about.DescriptionFrom))
@@ -172,9 +326,8 @@ func (p *Config) drawAbout(status *live.TopicStatus) widget.Lines {
 	return append(lines, nil)
 }
 
-// drawFigures draws the basic facts beside those about activity, or above them unless the screen is wide.
-func (p *Config) drawFigures(status *live.TopicStatus) widget.Lines {
-	const leftWidth = 58
+// factRows returns the basic facts, and then those about activity.
+func (p *Config) factRows(status *live.TopicStatus) []configRow {
 	snapshot := p.cluster.snapshot
 	details := snapshot.Details(status)
 	if p.activity != nil {
@@ -188,47 +341,59 @@ func (p *Config) drawFigures(status *live.TopicStatus) widget.Lines {
 		activityFacts[len(activityFacts)-1].Value = pending
 	}
 
-	left := drawFacts(basicFacts)
-	right := slices.Concat(drawFacts(activityFacts), labelled("lag", drawLags(details)...))
-	if p.isWide() {
-		return left.Beside(leftWidth, right)
-	}
-	return slices.Concat(left, right)
+	return append(mapSlice(slices.Concat(basicFacts, activityFacts), p.factRow), p.lagRows(details)...)
 }
 
-func drawFacts(facts []text.Fact) widget.Lines {
-	var lines widget.Lines
-	for _, fact := range facts {
-		value := plain(fact.Value)
-		if fact.Value == pending {
-			value = dim(pending)
-		}
-		lines = append(lines, labelled(fact.Label, value)...)
-	}
-	return lines
+// factStrategies says which records enter lists for a fact, by the fact's label.
+var factStrategies = map[string]model.Strategy{
+	"oldest record": model.Full,
+	"records":       model.Latest,
+	"size":          model.Latest,
+	"last write":    model.Latest,
+	"in":            model.Latest,
 }
 
-// drawLags draws the groups that are furthest behind, each with its trend and what it has lost.
-func drawLags(details *activity.TopicDetails) widget.Lines {
+func (p *Config) factRow(fact text.Fact) configRow {
+	value := plain(fact.Value)
+	if fact.Value == pending {
+		value = dim(pending)
+	}
+	row := configRow{line: dim(fact.Label).Left(factLabelWidth).Then(value)}
+	if strategy, hasRecords := factStrategies[fact.Label]; hasRecords {
+		row.open = func() { p.openSelection(RecordsTab, model.Selection{Strategy: strategy}) }
+	}
+	return row
+}
+
+// lagRows returns the groups that are furthest behind, each with its trend and what it has lost.
+func (p *Config) lagRows(details *activity.TopicDetails) []configRow {
 	const maxGroups = 5
-	var lines widget.Lines
+	pane, _ := p.paneSizes()
+	var rows []configRow
+	label := "lag"
 	for _, lag := range firstN(details.Groups, maxGroups) {
-		line := plain(lag.Group.Name + " " + text.TopicLag(&lag))
+		line := plain(lag.Group.Name).TruncateMiddle(pane.width/2).Plus(widget.Plain, " "+text.TopicLag(&lag))
 		if rate, known := lag.Trend.Rate(); known {
 			line = spaced(line, plain(text.Trend(rate, lag.Lag)))
 		}
 		offsets := lag.Group.On(details.Topic.Name)
-		lines = append(lines, spaced(line, dim(text.GroupKind(lag.Group)), lagProblem(nil, offsets)))
+		line = spaced(line, dim(text.GroupKind(lag.Group)), lagProblem(nil, offsets))
+		rows = append(rows, configRow{
+			line: dim(label).Left(factLabelWidth).Then(line),
+			open: func() { p.cluster.openFurthestBehind(offsets) },
+		})
+		label = ""
 	}
 	if hidden := len(details.Groups) - maxGroups; hidden > 0 {
-		lines = append(lines, dim("and "+text.Count(hidden)+" more, in tab 4"))
+		rows = append(rows, configRow{line: dim("and " + text.Count(hidden) + " more, in tab 4").Indent(factLabelWidth)})
 	}
-	return lines
+	return rows
 }
 
-// drawPartitions draws the table of partitions, after an empty line.
-func (p *Config) drawPartitions(topic *model.Topic) widget.Lines {
-	const margin, barWidth = 2, 12
+// partitionRows returns the table of partitions, after an empty row.
+func (p *Config) partitionRows(topic *model.Topic) []configRow {
+	pane, _ := p.paneSizes()
+	barWidth := pane.barWidth()
 	ranges := map[int32]model.OffsetRange{}
 	var largest int64
 	offsetWidth := len("FIRST")
@@ -237,7 +402,7 @@ func (p *Config) drawPartitions(topic *model.Topic) widget.Lines {
 		largest = max(largest, offsets.Len())
 		offsetWidth = max(offsetWidth, len(text.Offset(offsets.End)))
 	}
-	table := widget.NewTable(p.width-margin,
+	table := widget.NewTable(pane.tableWidth(),
 		widget.Column{Title: "PARTITION", Width: 9, Right: true},
 		widget.Column{Title: "LEADER", Width: 6, Right: true},
 		widget.Column{Title: "REPLICAS", Width: max(8, 3*topic.ReplicationFactor()), Drop: 2},
@@ -248,11 +413,11 @@ func (p *Config) drawPartitions(topic *model.Topic) widget.Lines {
 		widget.Column{Width: 3, Max: p.width},
 	)
 
-	lines := widget.Lines{nil}
+	rows := plainRows(nil)
 	for _, problem := range text.ReplicationProblems(topic) {
-		lines = append(lines, warn(problem))
+		rows = append(rows, plainRows(widget.Wrap(widget.Warn, problem, pane.tableWidth())...)...)
 	}
-	lines = append(lines, table.Heading())
+	rows = append(rows, configRow{line: table.Heading(), isPartition: true})
 	for _, partition := range topic.Partitions {
 		offsets, known := ranges[partition.ID]
 		offsetCell := func(figure string) widget.Line {
@@ -261,7 +426,7 @@ func (p *Config) drawPartitions(topic *model.Topic) widget.Lines {
 			}
 			return plain(figure)
 		}
-		lines = append(lines, table.Row(
+		line := table.Row(
 			plain(fmt.Sprint(partition.ID)),
 			plain(text.Offset(int64(partition.Leader))),
 			dim(joinIDs(partition.Replicas)),
@@ -270,9 +435,12 @@ func (p *Config) drawPartitions(topic *model.Topic) widget.Lines {
 			offsetCell(text.Count(offsets.Len())),
 			accent(text.Bar(offsets.Len(), largest, barWidth)),
 			partitionProblem(partition, offsets.Err),
-		))
+		)
+		selection := model.Selection{Strategy: model.Latest, Partitions: []int32{partition.ID}}
+		open := func() { p.openSelection(RecordsTab, selection) }
+		rows = append(rows, configRow{line: line, open: open, isPartition: true})
 	}
-	return lines.Indent(margin)
+	return rows
 }
 
 // partitionProblem says what is wrong with a partition, if anything. offsetsErr is why its offsets are not known.
@@ -280,7 +448,7 @@ func partitionProblem(partition model.Partition, offsetsErr error) widget.Line {
 	outOfSync := len(partition.OutOfSync())
 	switch {
 	case partition.Leader < 0:
-		return warn("! no leader")
+		return bad("✗ no leader")
 	case outOfSync > 0:
 		return warn("! " + text.Plural(outOfSync, "replica") + " out of sync")
 	case offsetsErr != nil:
@@ -290,18 +458,19 @@ func partitionProblem(partition model.Partition, offsetsErr error) widget.Line {
 	}
 }
 
-// drawSettings draws the topic's settings, after an empty line.
+// drawSettings draws the topic's settings.
 func (p *Config) drawSettings(topic *model.Topic) widget.Lines {
+	_, pane := p.paneSizes()
 	switch {
 	case topic.Configs.Err != nil:
-		return errorNotice(topic.Configs.Err, p.width)
+		return errorNotice(topic.Configs.Err, pane.tableWidth())
 	case !topic.Configs.Known:
-		return notice(widget.Dim, "reading the settings…", p.width)
+		return widget.Lines{dim("reading the settings…")}
 	}
 	settings := text.OverridesFirst(topic.Configs.Value)
-	nameWidth := 2 + widest(settings, 10, p.width/2, func(setting model.Config) string { return setting.Name })
+	nameWidth := widest(settings, 10, pane.width*3/5, func(setting model.Config) string { return setting.Name })
 
-	lines := widget.Lines{nil, dim("SETTING").Left(nameWidth).Then(dim("VALUE"))}
+	lines := widget.Lines{spaced(dim("SETTING").Left(nameWidth), dim("VALUE"))}
 	for _, setting := range settings {
 		name := plain(setting.Name)
 		value := spaced(plain(setting.Value), dimFacts(text.Setting(setting)))
@@ -309,9 +478,9 @@ func (p *Config) drawSettings(topic *model.Topic) widget.Lines {
 			name = strong(setting.Name)
 			value = spaced(accent(setting.Value), dimFacts(text.Setting(setting), "override"))
 		}
-		lines = append(lines, name.Left(nameWidth).Then(value))
+		lines = append(lines, spaced(name.TruncateMiddle(nameWidth).Left(nameWidth), value))
 	}
-	return lines.Indent(2)
+	return lines
 }
 
 // Close implements [Page].

@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,14 +30,8 @@ const (
 	authorityField
 	certificateField
 	keyField
+	keyPasswordField
 )
-
-// tlsFiles are the fields that name a file for TLS, each with its client property.
-var tlsFiles = map[int]string{
-	authorityField:   "ssl.ca.location",
-	certificateField: "ssl.certificate.location",
-	keyField:         "ssl.key.location",
-}
 
 // The choices of the security field that are not SASL mechanisms, and that of the colour field for no colour.
 const (
@@ -45,10 +40,20 @@ const (
 	defaultColour = "default"
 )
 
+// withoutTLS follows a mechanism in the choices of the security field that send the password in the clear.
+const withoutTLS = " without TLS"
+
+var securityChoices = []string{
+	noSecurity, tlsSecurity, "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512",
+	"PLAIN" + withoutTLS, "SCRAM-SHA-256" + withoutTLS, "SCRAM-SHA-512" + withoutTLS,
+}
+
 // formField is a line of text, or one of several choices.
 type formField struct {
 	label string
 	help  string
+	// property is the client property that the field sets, if any. Errors name it, so it shows beside the field.
+	property string
 	// choices is nil for a line of text.
 	choices []string
 	input   *widget.Input
@@ -92,22 +97,40 @@ func newConnect(clusters *Clusters) *Connect {
 		brokersField:  {label: "brokers", help: "HOST:PORT, with commas between several"},
 		registryField: {label: "registry", help: "optional: the Schema Registry's URL"},
 		securityField: {
-			label:   "security",
-			help:    "← → choose; the SASL ones use TLS. For any other, import a file",
-			choices: []string{noSecurity, tlsSecurity, "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"},
+			label:    "security",
+			help:     "← → choose; PLAIN and SCRAM use TLS. For any other, import a file",
+			property: "security.protocol",
+			choices:  securityChoices,
 		},
-		userField:     {label: "user", help: "for SASL"},
-		passwordField: {label: "password", help: "for SASL; write ${NAME} to keep it in a variable"},
-		importField:   {label: "import", help: "optional: a recipe, a client.properties or a kcat config"},
-		sinkField:     {label: "export to", help: "optional: a DataHub URL or a file"},
+		userField: {label: "user", help: "for SASL", property: "sasl.username"},
+		passwordField: {
+			label:    "password",
+			help:     "for SASL; write ${NAME} to keep it in a variable",
+			property: "sasl.password",
+		},
+		importField: {label: "import", help: "optional: a recipe, a client.properties or a kcat config"},
+		sinkField:   {label: "export to", help: "optional: a DataHub URL or a file"},
 		colourField: {
 			label:   "colour",
 			help:    "← → choose; it leads every header",
 			choices: append([]string{defaultColour}, config.Colours...),
 		},
-		authorityField:   {label: "TLS CA", help: "optional: the PEM file of the brokers' certificate authority"},
-		certificateField: {label: "TLS cert", help: "optional: the PEM file of your client certificate"},
-		keyField:         {label: "TLS key", help: "its key, as a PEM file without a password"},
+		authorityField: {
+			label:    "TLS CA",
+			help:     "optional: the file of the brokers' certificate authority, as PEM or JKS",
+			property: "ssl.ca.location",
+		},
+		certificateField: {
+			label:    "TLS cert",
+			help:     "optional: your client certificate, as PEM, or with its key as .p12 or .jks",
+			property: "ssl.certificate.location",
+		},
+		keyField: {label: "TLS key", help: "the PEM file of that certificate's key", property: "ssl.key.location"},
+		keyPasswordField: {
+			label:    "key pass",
+			help:     "the password of an encrypted key, a .p12 or a .jks; ${NAME} works here too",
+			property: "ssl.key.password",
+		},
 	}
 	for i := range fields {
 		field := &fields[i]
@@ -117,6 +140,7 @@ func newConnect(clusters *Clusters) *Connect {
 		}
 	}
 	fields[passwordField].input.Secret = true
+	fields[keyPasswordField].input.Secret = true
 	return &Connect{clusters: clusters, fields: fields, task: NewTask(clusters.scope, clusters.host)}
 }
 
@@ -143,16 +167,48 @@ func (p *Connect) usesSASL() bool {
 	return security != noSecurity && security != tlsSecurity
 }
 
-// password returns the password as it was typed, because blanks may be part of it.
-func (p *Connect) password() string { return p.fields[passwordField].input.Value() }
+// secret returns a password as it was typed, because blanks may be part of it.
+func (p *Connect) secret(field int) model.Secret { return model.Secret(p.fields[field].input.Value()) }
+
+// hasKeyStore reports whether the certificate's file is a store, which has the key too.
+func (p *Connect) hasKeyStore() bool {
+	extension := strings.ToLower(filepath.Ext(p.value(certificateField)))
+	return slices.Contains([]string{".p12", ".pfx", ".jks"}, extension)
+}
+
+// property returns the client property that a field sets. A key store has properties of its own.
+func (p *Connect) property(field int) string {
+	switch {
+	case field == certificateField && p.hasKeyStore():
+		return "ssl.keystore.location"
+	case field == keyPasswordField && p.hasKeyStore():
+		return "ssl.keystore.password"
+	default:
+		return p.fields[field].property
+	}
+}
+
+// protocol returns the value of security.protocol, or "" for no security.
+func (p *Connect) protocol() model.Secret {
+	switch security := p.value(securityField); {
+	case security == noSecurity:
+		return ""
+	case security == tlsSecurity:
+		return "SSL"
+	case strings.HasSuffix(security, withoutTLS):
+		return "SASL_PLAINTEXT"
+	default:
+		return "SASL_SSL"
+	}
+}
 
 // validate returns the first field that is wrong, and why. The error is nil if none is.
 func (p *Connect) validate() (field int, err error) {
-	hasCredentials := p.value(userField) != "" || p.password() != ""
+	hasCredentials := p.value(userField) != "" || p.secret(passwordField) != ""
 	hasCertificate := p.value(certificateField) != ""
 	hasTLSFiles := hasCertificate || p.value(authorityField) != ""
 	// An imported file may turn TLS on.
-	isPlaintext := p.value(securityField) == noSecurity && p.value(importField) == ""
+	isPlaintext := p.protocol() == "SASL_PLAINTEXT" || p.protocol() == "" && p.value(importField) == ""
 	switch {
 	case p.value(nameField) == "":
 		return nameField, errors.New("the cluster needs a name")
@@ -161,6 +217,10 @@ func (p *Connect) validate() (field int, err error) {
 	case hasCredentials && !p.usesSASL():
 		return securityField, diag.New(diag.Invalid, "a user and a password need a SASL mechanism").
 			WithHint("choose PLAIN or SCRAM")
+	case p.usesSASL() && p.value(userField) == "" && p.value(importField) == "":
+		return userField, errors.New("SASL needs a user and a password")
+	case p.value(keyField) != "" && p.hasKeyStore():
+		return keyField, errors.New("a .p12 or .jks has its key in it, so leave this field empty")
 	case p.value(keyField) != "" && !hasCertificate:
 		return certificateField, errors.New("a key needs its client certificate")
 	case hasTLSFiles && isPlaintext:
@@ -177,28 +237,33 @@ func (p *Connect) cluster() config.Cluster {
 		Bootstrap: p.value(brokersField),
 		Registry:  p.value(registryField),
 		Sink:      p.value(sinkField),
-		Settings:  recipe.Properties{},
+		Settings:  p.settings(),
 	}
 	if colour := p.value(colourField); colour != defaultColour {
 		cluster.Colour = colour
 	}
-	switch {
-	case p.usesSASL():
-		cluster.Settings = recipe.Properties{
-			"security.protocol": "SASL_SSL",
-			"sasl.mechanism":    model.Secret(p.value(securityField)),
-			"sasl.username":     model.Secret(p.value(userField)),
-			"sasl.password":     model.Secret(p.password()),
-		}
-	case p.value(securityField) == tlsSecurity:
-		cluster.Settings = recipe.Properties{"security.protocol": "SSL"}
-	}
-	for field, property := range tlsFiles {
-		if file := p.value(field); file != "" {
-			cluster.Settings[property] = model.Secret(expandHome(file))
-		}
-	}
 	return cluster
+}
+
+// settings returns the client properties of the fields that are filled in.
+func (p *Connect) settings() recipe.Properties {
+	settings := recipe.Properties{}
+	set := func(field int, value model.Secret) {
+		if value != "" {
+			settings[p.property(field)] = value
+		}
+	}
+	set(securityField, p.protocol())
+	if p.usesSASL() {
+		settings["sasl.mechanism"] = model.Secret(strings.TrimSuffix(p.value(securityField), withoutTLS))
+	}
+	set(userField, model.Secret(p.value(userField)))
+	set(passwordField, p.secret(passwordField))
+	for _, field := range []int{authorityField, certificateField, keyField} {
+		set(field, model.Secret(expandHome(p.value(field))))
+	}
+	set(keyPasswordField, p.secret(keyPasswordField))
+	return settings
 }
 
 // submit tests the connection. If it works, it saves the cluster and opens it.
@@ -251,7 +316,6 @@ func (p *Connect) Actions() []Action {
 
 // View implements [Page].
 func (p *Connect) View() Frame {
-	const labelWidth = 13
 	var notes widget.Lines
 	switch {
 	case p.Loading():
@@ -259,19 +323,39 @@ func (p *Connect) View() Frame {
 	case p.err != nil:
 		notes = errorNotice(p.err, p.width)
 	}
-	notes = append(notes, notice(widget.Dim, p.fields[p.current].help, p.width)...)
+	if !p.showsAllHelp() {
+		notes = append(notes, notice(widget.Dim, p.fields[p.current].help, p.width)...)
+	}
 
 	// In a low window the fields scroll, so that an error is never out of sight.
 	rows := max(1, p.height-len(notes))
 	first := max(0, p.current-rows+1)
 	var body widget.Lines
 	for i := first; i < min(first+rows, len(p.fields)); i++ {
-		line := dim("  " + p.fields[i].label).Left(labelWidth).Then(p.drawValue(i, p.width-labelWidth-2))
-		body = append(body, withCursor(line, i == p.current, focused, p.width))
+		body = append(body, withCursor(p.drawField(i), i == p.current, focused, p.width))
 	}
 	body = append(body, notes...)
 	return Frame{Title: breadcrumb("clusters", strong("connect")), Body: body}
 }
+
+// drawField draws a field's label, its value and its property. On a wide screen, its help follows.
+func (p *Connect) drawField(index int) widget.Line {
+	const labelWidth, propertyWidth = 13, 26
+	const minValueWidth, maxValueWidth = 30, 60
+	valueWidth := max(minValueWidth, min(p.width-labelWidth-propertyWidth-1, maxValueWidth))
+	line := dim("  " + p.fields[index].label).Left(labelWidth)
+	if p.property(index) == "" && !p.showsAllHelp() {
+		return line.Then(p.drawValue(index, p.width-labelWidth-2))
+	}
+	line = line.Then(p.drawValue(index, valueWidth).Left(valueWidth), dim("  "+p.property(index)).Left(propertyWidth))
+	if p.showsAllHelp() {
+		return line.Then(dim("  " + p.fields[index].help))
+	}
+	return line
+}
+
+// showsAllHelp reports whether each field has its help beside it. If not, that of the current one is below the form.
+func (p *Connect) showsAllHelp() bool { return p.hasRoomForTwoPanes() }
 
 func (p *Connect) drawValue(index, width int) widget.Line {
 	field := &p.fields[index]
@@ -285,7 +369,7 @@ func (p *Connect) drawValue(index, width int) widget.Line {
 	case index == p.current:
 		return field.input.FocusedLine(width)
 	default:
-		return field.input.Line()
+		return field.input.Line().TruncateMiddle(width)
 	}
 }
 

@@ -93,7 +93,12 @@ func errorNotice(err error, width int) widget.Lines {
 	if hint == "" && lacksPermission(err) {
 		hint = "ask the cluster's operators for it"
 	}
-	return slices.Concat(notice(widget.Bad, diag.Cause(err), width), paragraph(widget.Dim, hint, width))
+	cause := notice(widget.Bad, diag.Cause(err), width)
+	// The sign stands in the margin of the first line of text, which follows an empty one.
+	if len(cause) > 1 {
+		cause[1] = bad("✗ " + strings.TrimLeft(cause[1].String(), " "))
+	}
+	return slices.Concat(cause, paragraph(widget.Dim, hint, width))
 }
 
 // lacksPermission reports whether an error names a permission on the cluster that the user does not have.
@@ -145,9 +150,9 @@ func signStyle(sign string) widget.Style {
 	case "+":
 		return widget.Good
 	case "-":
-		return widget.Bad
-	case "~":
 		return widget.Warn
+	case "~":
+		return widget.Accent
 	case "=":
 		return widget.Dim
 	default:

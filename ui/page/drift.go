@@ -6,6 +6,7 @@ import (
 
 	"topiclens/model"
 	"topiclens/profile/history"
+	"topiclens/ui/table"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
@@ -49,7 +50,24 @@ func (p *Drift) Actions() []Action {
 	return append([]Action{
 		{Key: KeyEnter, Hint: "profile now", Run: p.list.onCurrent(openProfile)},
 		p.list.copyAction("the path", driftPath),
+		saveTableAction(p.cluster.host, savedTable{
+			what:       "drift",
+			suggestion: p.topic + ".drift.csv",
+			snapshot:   p.snapshotTable,
+		}),
 	}, p.list.actions()...)
+}
+
+func (p *Drift) snapshotTable() *table.Table {
+	columns := []table.Column{{Name: "field"}, {Name: "drift", Kind: model.KindFloat}, {Name: "what_moved"}}
+	return table.Of(columns, p.list.Rows(), func(drift history.Drift) table.Row {
+		return table.Row{table.Text(drift.Path), model.Float(drift.Score), table.TextOrNull(text.Shifts(&drift))}
+	})
+}
+
+// CommandLine implements [CommandPage].
+func (p *Drift) CommandLine() ([]string, error) {
+	return []string{"history", p.topic, "--compare", fmt.Sprintf("%d,%d", p.older.ID, p.newer.ID)}, nil
 }
 
 // View implements [Page].
@@ -81,16 +99,18 @@ func drawDrift(table widget.Table, drift history.Drift) widget.Line {
 	if drift.Score < noticeableDrift {
 		style = widget.Dim
 	}
+	shifts := text.Shifts(&drift)
 	barStyle := widget.Accent
 	if drift.Score >= largeDrift {
 		barStyle = widget.Warn
+		shifts = "! " + shifts
 	}
 	percent := int64(math.Round(100 * drift.Score))
 	return table.Row(
 		widget.Text(style, drift.Path),
 		widget.Text(style, fmt.Sprintf("%.2f", drift.Score)),
 		widget.Text(barStyle, text.Bar(percent, 100, driftBarWidth)),
-		widget.Text(style, text.Shifts(&drift)),
+		widget.Text(style, shifts),
 	)
 }
 

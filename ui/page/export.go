@@ -1,8 +1,10 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"topiclens/model"
 	"topiclens/model/diag"
 	"topiclens/model/recipe"
+	"topiclens/ui/table"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
@@ -266,12 +269,50 @@ func (p *Export) Actions() []Action {
 	}
 	actions = append(actions,
 		Action{Key: KeyRaw, Hint: "proposals", Run: p.list.onCurrent(p.showProposals)},
-		c.saveRecipeAction(func() []string { return mapSlice(p.chosen(), entryTopic) }).withHint("save recipe"),
+		p.saveAction().withHint("save recipe"),
 		p.list.copyAction("the URN", func(entry *ingest.Entry) string { return entry.URN }),
 		Action{Key: KeyOpen, Run: p.list.onCurrent(func(entry *ingest.Entry) { c.openInDataHub(entry.Topic) })},
 	)
 	actions = append(actions, withoutHints(p.list.actions())...)
 	return append(actions, back)
+}
+
+// saveAction returns the key that saves a recipe which exports the same topics, or else the rows as a table.
+func (p *Export) saveAction() Action {
+	c := p.cluster
+	return saveTableAction(c.host, savedTable{
+		what:       "export",
+		suggestion: "recipe.yml",
+		snapshot:   p.snapshotTable,
+		document: document{
+			what:       "recipe",
+			extensions: []string{".yml", ".yaml", ".json"},
+			content:    c.recipeFor(func() []string { return mapSlice(p.chosen(), entryTopic) }),
+		},
+	})
+}
+
+func (p *Export) snapshotTable() *table.Table {
+	columns := []table.Column{{Name: "topic"}, {Name: "urn"}, {Name: "state"}, {Name: "sends"}, {Name: "problem"}}
+	return table.FromRows(columns, mapSlice(p.list.Rows(), func(entry *ingest.Entry) table.Row {
+		// The cell starts with a sign.
+		_, state, _ := strings.Cut(p.stateCell(entry).String(), " ")
+		if p.skipped[entry.Topic] {
+			state = "skipped"
+		}
+		return table.Row{
+			table.Text(entry.Topic),
+			table.TextOrNull(entry.URN),
+			table.TextOrNull(state),
+			table.TextOrNull(summarizeEntry(entry)),
+			table.TextOrNull(cmp.Or(text.Cause(p.entryErr(entry)), whyIncomplete(entry))),
+		}
+	}))
+}
+
+// CommandLine implements [CommandPage].
+func (p *Export) CommandLine() ([]string, error) {
+	return nil, errors.New("ctrl+s saves a recipe, for topiclens plan -c and ingest -c")
 }
 
 func (p *Export) showProposals(entry *ingest.Entry) {
@@ -348,7 +389,7 @@ func (p *Export) drawRow(entry *ingest.Entry, nameWidth int) widget.Line {
 	if p.skipped[entry.Topic] {
 		name = dim(entry.Topic)
 	}
-	line := p.stateCell(entry).Left(stateWidth).Then(name.Left(nameWidth + 2))
+	line := p.stateCell(entry).Left(stateWidth).Then(name.TruncateMiddle(nameWidth).Left(nameWidth + 2))
 	if err := p.entryErr(entry); err != nil {
 		return line.Then(bad(text.Cause(err)))
 	}
@@ -385,7 +426,7 @@ func (p *Export) stateCell(entry *ingest.Entry) widget.Line {
 	case model.Create:
 		return good("+ create")
 	case model.Update:
-		return warn("~ update")
+		return accent("~ update")
 	case model.Keep:
 		return dim("= same")
 	case model.Write:
@@ -499,7 +540,7 @@ func (p *Export) drawDetail() widget.Lines {
 	}
 	width := p.width - indent
 
-	lines := widget.Lines{dim(entry.URN)}
+	lines := widget.Lines{dim(entry.URN).TruncateMiddle(width)}
 	if err := p.entryErr(entry); err != nil {
 		lines = append(lines, widget.Wrap(widget.Plain, err.Error(), width)...)
 	}

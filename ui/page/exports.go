@@ -96,11 +96,7 @@ func sinkName(sink recipe.Sink) string {
 	}
 }
 
-// saveRecipeAction returns the key that saves a recipe which exports the same topics without the explorer.
-func (c *Cluster) saveRecipeAction(topics func() []string) Action {
-	return saveAction(c.host, "recipe", "recipe.yml", c.recipeFor(topics))
-}
-
+// recipeFor returns the content of a recipe that exports the same topics without the explorer.
 func (c *Cluster) recipeFor(topics func() []string) func() ([]byte, error) {
 	return func() ([]byte, error) { return ingest.RecipeFor(c.Recipe, c.exports.sink, topics()) }
 }

@@ -69,8 +69,8 @@ func NewGroups(c *Cluster, topic string) *Groups {
 
 // Sync implements [Page].
 func (p *Groups) Sync(width, height int) {
-	// frameHeight is the two headings, and the empty line and the rule between the tables.
-	const frameHeight, roomForPartitions = 4, 13
+	// frameHeight is the status line, the two headings, and the empty line and the rule between the tables.
+	const frameHeight, roomForPartitions = 5, 14
 	p.size = size{width, height}
 
 	groups := p.cluster.snapshot.Groups.Value
@@ -115,12 +115,17 @@ func (p *Groups) offsetsToAge(current *groupRow) []model.GroupOffset {
 	var onScreen []model.GroupOffset
 	visible, _ := p.list.Visible()
 	for _, row := range visible {
-		if len(onScreen)+len(row.offsets) > maxOnScreen {
-			return firstN(current.offsets, maxOfCurrent)
+		onScreen = append(onScreen, offsetsBehind(row.offsets)...)
+		if len(onScreen) > maxOnScreen {
+			return firstN(offsetsBehind(current.offsets), maxOfCurrent)
 		}
-		onScreen = append(onScreen, row.offsets...)
 	}
 	return onScreen
+}
+
+// offsetsBehind returns the offsets that have a lag.
+func offsetsBehind(offsets []model.GroupOffset) []model.GroupOffset {
+	return slices.DeleteFunc(slices.Clone(offsets), func(offset model.GroupOffset) bool { return offset.Lag <= 0 })
 }
 
 // Loading implements [LoadingPage].
@@ -139,7 +144,7 @@ func (p *Groups) Actions() []Action {
 		paneHint = "groups"
 	}
 	actions := []Action{
-		{Key: KeyEnter, Hint: "unread records", Run: p.openCurrent},
+		{Key: KeyEnter, Hint: "unread records", Run: p.list.onCurrent(p.openCurrent)},
 		{Key: KeyPane, Hint: paneHint, Run: p.toggleFocus},
 		{Key: KeyRefresh, Run: p.ages.forget},
 		p.list.copyAction("the name", groupName),
@@ -182,25 +187,36 @@ func (p *Groups) CommandLine() ([]string, error) {
 }
 
 // openCurrent opens the partition under the cursor or, on a group, the one that is furthest behind.
-func (p *Groups) openCurrent() {
-	offset, ok := p.partitions.Current()
-	if !ok {
+func (p *Groups) openCurrent(row *groupRow) {
+	if offset, ok := p.partitions.Current(); ok && p.partitionsHaveFocus {
+		p.cluster.openUnread(offset)
 		return
 	}
-	if !p.partitionsHaveFocus {
-		byLag := func(a, b model.GroupOffset) int { return cmp.Compare(a.Lag, b.Lag) }
-		offset = slices.MaxFunc(p.partitions.Rows(), byLag)
-	}
-	p.openUnread(offset)
+	p.cluster.openFurthestBehind(row.offsets)
 }
 
 func (p *Groups) toggleFocus() {
-	p.partitionsHaveFocus = !p.partitionsHaveFocus && p.partitions.Len() > 0
+	if !p.partitionsHaveFocus && p.partitions.Len() == 0 {
+		p.cluster.host.Notify(dim(noCommits))
+		return
+	}
+	p.partitionsHaveFocus = !p.partitionsHaveFocus
+}
+
+const noCommits = "this group has committed no offset"
+
+// openFurthestBehind lists the unread records of the partition on which a group has its largest lag.
+func (c *Cluster) openFurthestBehind(offsets []model.GroupOffset) {
+	if len(offsets) == 0 {
+		c.host.Notify(dim(noCommits))
+		return
+	}
+	c.openUnread(slices.MaxFunc(offsets, func(a, b model.GroupOffset) int { return cmp.Compare(a.Lag, b.Lag) }))
 }
 
 // openUnread lists the records of a partition from a group's committed offset on.
-func (p *Groups) openUnread(offset model.GroupOffset) {
-	topic := &topicContext{cluster: p.cluster, topic: offset.Topic}
+func (c *Cluster) openUnread(offset model.GroupOffset) {
+	topic := &topicContext{cluster: c, topic: offset.Topic}
 	topic.openSelection(RecordsTab, model.Selection{
 		Strategy:   model.Full,
 		Partitions: []int32{offset.Partition},
@@ -222,7 +238,7 @@ func (p *Groups) body() widget.Lines {
 	groups := p.cluster.snapshot.Groups
 	switch {
 	case !p.list.isEmpty():
-		return slices.Concat(p.drawGroups(), p.drawPartitions())
+		return slices.Concat(widget.Lines{p.statusLine()}, p.drawGroups(), p.drawPartitions())
 	case groups.Err != nil:
 		return errorNotice(groups.Err, p.width)
 	case p.Loading():
@@ -232,6 +248,22 @@ func (p *Groups) body() widget.Lines {
 	default:
 		return notice(widget.Dim, "no group has committed an offset on this topic"+orHidden, p.width)
 	}
+}
+
+// statusLine counts the groups that were read, and those that are behind.
+func (p *Groups) statusLine() widget.Line {
+	behind := 0
+	for _, row := range p.list.all {
+		if row.lag > 0 {
+			behind++
+		}
+	}
+	facts := dimFacts(text.Plural(len(p.list.all), "group"), text.Count(behind)+" behind")
+	// The header of a topic has no room for the filter.
+	if p.topic != "" {
+		return spaced(facts, p.list.filterLabel())
+	}
+	return facts
 }
 
 func (p *Groups) drawGroups() widget.Lines {
@@ -255,7 +287,7 @@ func (p *Groups) drawGroups() widget.Lines {
 		widget.Column{Title: "LAG", Width: lagWidth, Right: true},
 		widget.Column{Title: "AGE", Width: 5, Right: true},
 		widget.Column{Title: "TREND", Width: 9, Drop: 3},
-		widget.Column{Title: lastTitle, Width: 15, Max: p.width, Drop: 1},
+		widget.Column{Title: lastTitle, IsName: p.topic == "", Width: len(lastTitle), Max: p.width, Drop: 1},
 	)
 	return p.list.drawTable(p.width, !p.partitionsHaveFocus, table, func(row *groupRow) widget.Line {
 		return table.Row(
@@ -305,12 +337,15 @@ func (r *groupRow) trendCell() widget.Line {
 
 // lagProblem shows an error, or else how much of a lag is deleted or held back, if any is.
 func lagProblem(err error, offsets []model.GroupOffset) widget.Line {
-	return warn(cmp.Or(text.Cause(err), text.Lost(offsets), text.HeldBack(offsets)))
+	if err != nil {
+		return warn("! " + text.Cause(err))
+	}
+	return warn(cmp.Or(text.Lost(offsets), text.HeldBack(offsets)))
 }
 
 // drawPartitions draws the pane of the current group, after a line that is mostly empty.
 func (p *Groups) drawPartitions() widget.Lines {
-	const barWidth = 10
+	barWidth := p.barWidth()
 	row, ok := p.list.Current()
 	if !ok {
 		return nil
@@ -321,7 +356,7 @@ func (p *Groups) drawPartitions() widget.Lines {
 		worstLag = max(worstLag, offset.Lag)
 		offsetWidth = max(offsetWidth, len(text.Offset(offset.End)))
 	}
-	topicWidth := widest(row.offsets, 5, p.width/4, func(offset model.GroupOffset) string { return offset.Topic })
+	topicWidth := widest(row.offsets, 5, p.width/3, func(offset model.GroupOffset) string { return offset.Topic })
 
 	table := widget.NewTable(p.tableWidth(),
 		widget.Column{Title: "TOPIC", IsName: true, Width: topicWidth, Hidden: p.topic != ""},
@@ -418,7 +453,7 @@ func newLagAges(c *Cluster) *lagAges {
 
 func (a *lagAges) forget() { clear(a.times) }
 
-// request looks up those of the offsets that have a lag and are not cached. It does nothing while it is busy.
+// request looks up those of the offsets that are not cached. It does nothing while it is busy.
 func (a *lagAges) request(offsets []model.GroupOffset) {
 	const maxCached = 10_000
 	if a.task.Busy() {
@@ -426,8 +461,7 @@ func (a *lagAges) request(offsets []model.GroupOffset) {
 	}
 	var wanted []model.GroupOffset
 	for _, offset := range offsets {
-		_, isCached := a.times[topicOffsetOf(offset)]
-		if offset.Lag > 0 && !isCached {
+		if _, isCached := a.times[topicOffsetOf(offset)]; !isCached {
 			wanted = append(wanted, offset)
 		}
 	}

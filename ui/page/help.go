@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/bubbles/key"
+
 	"topiclens/ui/widget"
 )
 
@@ -32,7 +34,9 @@ var signs = []widget.HelpItem{
 	{Name: "≤", Meaning: "an upper bound"},
 	{Name: pending, Meaning: "still to come"},
 	{Name: "●", Meaning: "marked"},
-	{Name: "!", Meaning: "a finding"},
+	{Name: "✗", Meaning: "broken now (red)"},
+	{Name: "!", Meaning: "deserves a look (amber)"},
+	{Name: personalFlag, Meaning: "personal data (violet)"},
 	{Name: "••••", Meaning: "masked personal data"},
 	{Name: "json?", Meaning: "fields are inferred"},
 }
@@ -45,12 +49,15 @@ type Help struct {
 
 // NewHelp returns the page. The keys of the given actions, those of the page below, come first.
 func NewHelp(host Host, actions []Action, commands []Command) *Help {
+	mainKeys, listed := mainKeysOf(actions)
 	var activeKeys, otherKeys []widget.HelpItem
 	for _, binding := range Keys {
 		item := widget.HelpItem{Name: binding.Help().Key, Meaning: binding.Help().Desc}
-		if slices.ContainsFunc(actions, func(action Action) bool { return action.Key == binding }) {
+		switch {
+		case listed[binding]:
+		case slices.ContainsFunc(actions, func(action Action) bool { return action.Key == binding }):
 			activeKeys = append(activeKeys, item)
-		} else {
+		default:
 			otherKeys = append(otherKeys, item)
 		}
 	}
@@ -59,7 +66,8 @@ func NewHelp(host Host, actions []Action, commands []Command) *Help {
 	})
 
 	p := &Help{sections: []widget.HelpSection{
-		{Title: "keys", Items: activeKeys},
+		{Title: "keys of this page", Items: mainKeys},
+		{Title: "more keys that work here", Items: activeKeys},
 		{Title: "keys of other pages", Items: otherKeys, Inactive: true},
 		{Title: "commands", Items: commandItems},
 		{Title: "filters for records", Items: filterExamples},
@@ -67,6 +75,26 @@ func NewHelp(host Host, actions []Action, commands []Command) *Help {
 	}}
 	p.scrollPage = scrollPage{host: host, title: "help", fill: p.fillViewport}
 	return p
+}
+
+// mainKeysOf returns the keys that a page's footer shows if it has the room, and the set of their bindings.
+func mainKeysOf(actions []Action) ([]widget.HelpItem, map[*key.Binding]bool) {
+	var items []widget.HelpItem
+	listed := map[*key.Binding]bool{}
+	for _, action := range actions {
+		if action.Hint == "" || listed[action.Key] {
+			continue
+		}
+		listed[action.Key] = true
+		help := action.Key.Help()
+		item := widget.HelpItem{Name: help.Key, Meaning: help.Desc}
+		// The hint says what these two do on this page.
+		if action.Key == KeyEnter || action.Key == KeyPane {
+			item.Meaning = action.Hint
+		}
+		items = append(items, item)
+	}
+	return items, listed
 }
 
 func (p *Help) fillViewport() bool {

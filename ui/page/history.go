@@ -64,8 +64,8 @@ func (p *History) load() {
 
 // Sync implements [Page].
 func (p *History) Sync(width, height int) {
-	// The table's heading, an empty line and the rule of the detail pane.
-	const frameHeight = 3
+	// The status line, the table's heading, an empty line and the rule of the detail pane.
+	const frameHeight = 4
 	p.size = size{width, height}
 	if p.savedProfiles != p.cluster.snapshot.SavedProfiles {
 		p.load()
@@ -189,13 +189,22 @@ func (p *History) View() Frame {
 	if p.isOutOfDate() {
 		status = dotted(status, warn("not up to date"))
 	}
-	body := p.drawTable()
+	body := append(widget.Lines{p.statusLine()}, p.drawTable()...)
 	if event, ok := p.list.Current(); ok {
 		body = append(body, nil)
 		body = append(body, p.drawDetail(event, p.height-len(body)-1)...)
 	}
 	return Frame{Status: status, Body: body}
 }
+
+// statusLine says how far back the history goes.
+func (p *History) statusLine() widget.Line {
+	oldest := p.list.all[len(p.list.all)-1]
+	return dim(text.Plural(len(p.list.all), "event") + " seen from this machine since " + p.timeOf(oldest))
+}
+
+// CommandLine implements [CommandPage].
+func (p *History) CommandLine() ([]string, error) { return []string{"history", p.topic}, nil }
 
 // isOutOfDate reports whether the latest changes may be missing. The history of a deleted topic is complete.
 func (p *History) isOutOfDate() bool {

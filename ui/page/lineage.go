@@ -3,12 +3,14 @@ package page
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"topiclens/model"
 	"topiclens/profile/lineage"
+	"topiclens/ui/table"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
@@ -76,8 +78,8 @@ func (p *Lineage) show(graph *lineage.Graph) {
 
 // Sync implements [Page].
 func (p *Lineage) Sync(width, height int) {
-	// The table's heading, an empty line, and the least that the detail pane needs.
-	const reservedHeight = 9
+	// The status line, the table's heading, an empty line, and the least that the detail pane needs.
+	const reservedHeight = 10
 	p.size = size{width, height}
 	room := max(height/2, height-reservedHeight-len(p.banner()))
 	p.list.Resize(min(len(p.list.all), room))
@@ -101,9 +103,37 @@ func (p *Lineage) Actions() []Action {
 	}
 	actions = append(actions,
 		Action{Key: KeyEnter, Hint: "walk on", Run: p.list.onCurrent(p.open)},
+		saveTableAction(p.cluster.host, savedTable{
+			what:       "lineage",
+			suggestion: p.root.Name + ".lineage.csv",
+			snapshot:   p.snapshotTable,
+		}),
 		p.list.copyAction("the name", func(row text.LineageRow) string { return row.Label() }),
 	)
 	return append(actions, p.list.actions()...)
+}
+
+// snapshotTable returns a row for each edge on the page.
+func (p *Lineage) snapshotTable() *table.Table {
+	columns := []table.Column{{Name: "from"}, {Name: "to"}, {Name: "side"}, {Name: "evidence"}}
+	edges := slices.DeleteFunc(slices.Clone(p.list.Rows()), isRootRow)
+	return table.Of(columns, edges, func(row text.LineageRow) table.Row {
+		from, to := edgeEnds(row)
+		side := "downstream"
+		if row.Upstream {
+			side = "upstream"
+		}
+		evidence := strings.Join(row.Evidence, ", ")
+		return table.Row{table.Text(from), table.Text(to), table.Text(side), table.TextOrNull(evidence)}
+	})
+}
+
+// CommandLine implements [CommandPage].
+func (p *Lineage) CommandLine() ([]string, error) {
+	if p.root.Kind != model.VertexTopic {
+		return nil, errors.New("the command lineage starts at a topic; open one of those on this page")
+	}
+	return []string{"lineage", p.root.Name}, nil
 }
 
 // open makes a row the root of a new page. A topic of the cluster gets all of its tabs.
@@ -129,7 +159,7 @@ func (p *Lineage) isPartial() bool { return p.graph != nil && len(p.graph.Failur
 func (p *Lineage) banner() widget.Lines {
 	switch {
 	case p.err != nil:
-		return widget.Lines{bad(" ! not refreshed: " + text.Cause(p.err))}
+		return widget.Lines{bad(" ✗ not refreshed: " + text.Cause(p.err))}
 	case p.isPartial():
 		return widget.Lines{warn(" ! " + text.Cause(p.graph.Failures[0].Err))}
 	default:
@@ -160,17 +190,23 @@ func (p *Lineage) body() widget.Lines {
 			"; a recipe's lineage block adds Kafka Connect, OpenLineage events and declared jobs"
 		return slices.Concat(p.banner(), notice(widget.Dim, message, p.width))
 	}
-	lines := slices.Concat(p.banner(), p.drawTree(), widget.Lines{nil})
+	lines := slices.Concat(widget.Lines{p.statusLine()}, p.banner(), p.drawTree(), widget.Lines{nil})
 	if row, ok := p.list.Current(); ok {
 		lines = append(lines, p.drawDetail(row, p.height-len(lines))...)
 	}
 	return lines
 }
 
+// statusLine counts the topics, jobs and tables on each side of the root.
+func (p *Lineage) statusLine() widget.Line {
+	downstream := len(p.list.all) - p.rootIndex - 1
+	return dimFacts(text.Count(p.rootIndex)+" upstream", text.Count(downstream)+" downstream")
+}
+
 func (p *Lineage) drawTree() widget.Lines {
 	kindOf := func(row text.LineageRow) string { return text.VertexType(row.Branch) }
 	table := widget.NewTable(p.tableWidth(),
-		widget.Column{Title: "FLOWS DOWN", Width: min(p.nameWidth, p.tableWidth()), Max: p.nameWidth},
+		widget.Column{Title: "FLOWS DOWN", IsName: true, Width: min(p.nameWidth, p.tableWidth()), Max: p.nameWidth},
 		widget.Column{Title: "KIND", Width: widest(p.list.all, 4, 26, kindOf), Drop: 1},
 		widget.Column{Title: "EVIDENCE", Width: 16, Max: p.width, Drop: 2},
 	)
@@ -196,7 +232,8 @@ func (p *Lineage) drawDetail(row text.LineageRow, height int) widget.Lines {
 	job := row.Job
 	switch {
 	case !isRootRow(row):
-		facts.add("edge", edgeLabel(row))
+		from, to := edgeEnds(row)
+		facts.add("edge", from+" → "+to)
 		facts.add("evidence", strings.Join(row.Evidence, ", "))
 		if job == nil {
 			job = row.Toward.Job
@@ -206,7 +243,7 @@ func (p *Lineage) drawDetail(row text.LineageRow, height int) widget.Lines {
 		facts.add("downstream", text.Plural(len(p.list.all)-p.rootIndex-1, "edge"))
 	}
 	if row.Kind == model.VertexTopic && !p.graph.HasTopic(row.Vertex.Name) {
-		facts.addLine("missing", warn("the cluster does not list this topic"))
+		facts.addLine("missing", warn("! the cluster does not list this topic"))
 	}
 	if job != nil {
 		facts.addJob(job, height-1)
@@ -216,12 +253,12 @@ func (p *Lineage) drawDetail(row text.LineageRow, height int) widget.Lines {
 	return append(widget.Lines{widget.Rule(title, p.width)}, facts.lines...)
 }
 
-// edgeLabel names the two ends of the edge that leads from a row toward the root, in the direction of the data.
-func edgeLabel(row text.LineageRow) string {
+// edgeEnds names the two ends of the edge that leads from a row toward the root, in the direction of the data.
+func edgeEnds(row text.LineageRow) (from, to string) {
 	if row.Upstream {
-		return row.Label() + " → " + row.Toward.Label()
+		return row.Label(), row.Toward.Label()
 	}
-	return row.Toward.Label() + " → " + row.Label()
+	return row.Toward.Label(), row.Label()
 }
 
 // Close implements [Page].

@@ -131,22 +131,6 @@ type Prompt struct {
 	OnAccept func(typed string) error
 }
 
-// Panes and columns give way on a screen that is less than narrowWidth wide, and more are added from wideWidth on.
-const (
-	narrowWidth = 100
-	wideWidth   = 130
-)
-
-// size is a page's room, between the header and the footer.
-type size struct{ width, height int }
-
-func (s size) isNarrow() bool { return s.width < narrowWidth }
-
-func (s size) isWide() bool { return s.width >= wideWidth }
-
-// tableWidth returns the room of a list's table, which is right of the cursor and the mark.
-func (s size) tableWidth() int { return s.width - gutter }
-
 // mapSlice returns the result of convert for each item.
 func mapSlice[T, R any](items []T, convert func(T) R) []R {
 	results := make([]R, len(items))

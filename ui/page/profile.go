@@ -131,10 +131,24 @@ func (p *Profile) Sync(width, height int) {
 // detailHeight returns the room that the list leaves to the detail pane.
 func (p *Profile) detailHeight() int {
 	const tallScreen, maxContentHeight = 26, 10
-	if p.height < tallScreen {
+	switch {
+	case p.hasRoomForTwoPanes():
+		return 0
+	case p.height < tallScreen:
 		return minDetailHeight
+	default:
+		return 1 + min(p.height/4, maxContentHeight)
 	}
-	return 1 + min(p.height/4, maxContentHeight)
+}
+
+// listSize returns the room of the list of fields. The detail pane takes the rest if it stands beside the list.
+func (p *Profile) listSize() size {
+	if p.hasRoomForTwoPanes() {
+		// The detail has use for two cells for each bar of a histogram.
+		const detailWidth = 104
+		return size{max(wideWidth, p.width-detailWidth), p.height}
+	}
+	return p.size
 }
 
 func (p *Profile) updateRows() {
@@ -186,7 +200,7 @@ func (p *Profile) Actions() []Action {
 		followHint = "follow"
 	}
 	actions := []Action{
-		{Key: KeyPane, Hint: paneHint, Run: p.detail.toggleFocus},
+		{Key: KeyPane, Hint: paneHint, Run: p.togglePane},
 		{Key: KeyEnter, Hint: "these records", Run: p.openRecords},
 		p.groupAction(p.selection, p.currentPath),
 		windowAction(host, p.selection, p.start),
@@ -249,10 +263,21 @@ func (p *Profile) unfold(row *fieldRow) {
 	p.listRows()
 }
 
+const noStatistics = "this row has no statistics"
+
+func (p *Profile) togglePane() {
+	if !p.detail.hasFocus && len(p.detail.stats) == 0 {
+		p.cluster.host.Notify(dim(noStatistics))
+		return
+	}
+	p.detail.hasFocus = !p.detail.hasFocus
+}
+
 // openRecords lists the records behind the current statistic of the detail pane.
 func (p *Profile) openRecords() {
 	stat, ok := p.detail.currentStat()
 	if !ok {
+		p.cluster.host.Notify(dim(noStatistics))
 		return
 	}
 	selection := p.selection
@@ -316,6 +341,11 @@ func (p *Profile) View() Frame {
 		body = append(body, errorNotice(p.shown.Err, p.width)...)
 	case p.shown.Dataset != nil && !p.list.isEmpty():
 		body = append(body, p.drawTable()...)
+		if p.hasRoomForTwoPanes() {
+			listWidth := p.listSize().width
+			detail := p.detail.draw(p.shown.Dataset, size{p.width - listWidth - widget.SplitGap, p.height})
+			return Frame{Body: widget.Split{Left: body, LeftWidth: listWidth, Right: detail}}
+		}
 		body = body.Fill(profileHeadHeight + p.list.Height())
 		body = append(body, p.detail.draw(p.shown.Dataset, size{p.width, p.height - len(body)})...)
 	}
@@ -391,22 +421,29 @@ func (p *Profile) drawTable() widget.Lines {
 	if p.isFlat {
 		nameWidth = p.tree.pathWidth
 	}
-	nameWidth = min(max(10, nameWidth), max(16, p.width/4))
+	nameWidth = max(10, nameWidth)
+	pane := p.listSize()
 
-	summary := widget.Column{Title: "RANGE OR TOP", Width: 23, Drop: 2}
+	name := widget.Column{Title: fieldColumnTitle, IsName: true, Width: 2 + min(nameWidth, max(16, pane.width/4))}
+	if !p.isNarrow() {
+		name.Max = 2 + min(nameWidth, pane.width/3)
+	}
+	summary := widget.Column{Title: "RANGE OR TOP", Width: 14, Max: 23, Drop: 2}
 	shape := widget.Column{Title: "SHAPE", Width: 8, Drop: 3}
 	if p.isWide() {
+		summary.Width = 23
 		summary.Max = 32
 		shape.Width = 16
 	}
 	findings := widget.Column{Width: len(personalFlag)}
 	if !p.isNarrow() {
+		findings.Width = len("FINDINGS")
 		findings.Title = "FINDINGS"
 		findings.Max = p.width
 	}
 
-	table := widget.NewTable(p.tableWidth(),
-		widget.Column{Title: fieldColumnTitle, Width: nameWidth + 2},
+	table := widget.NewTable(pane.tableWidth(),
+		name,
 		widget.Column{Title: "TYPE", Width: len("timestamp?"), Drop: 1},
 		widget.Column{Title: "NULL", Width: 9, Right: true},
 		widget.Column{Title: "DISTINCT", Width: 9, Right: true},
@@ -414,7 +451,7 @@ func (p *Profile) drawTable() widget.Lines {
 		shape,
 		findings,
 	)
-	return p.list.drawTable(p.width, !p.detail.hasFocus, table, func(row *fieldRow) widget.Line {
+	return p.list.drawTable(pane.width, !p.detail.hasFocus, table, func(row *fieldRow) widget.Line {
 		return p.drawRow(table, row)
 	})
 }
@@ -426,7 +463,7 @@ func (p *Profile) drawRow(table widget.Table, row *fieldRow) widget.Line {
 	}
 	folded := p.tree.isFolded(row) && !p.isFlat
 
-	name := plain("  " + row.id)
+	name := plain(row.id).Indent(2)
 	if !p.isFlat {
 		name = dim(foldArrow(row.children > 0, folded)).Plus(widget.Plain, row.label).Indent(2 * row.depth)
 	}

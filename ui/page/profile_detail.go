@@ -47,8 +47,6 @@ func (d *fieldDetail) setRow(row *fieldRow) {
 	}
 }
 
-func (d *fieldDetail) toggleFocus() { d.hasFocus = !d.hasFocus && len(d.stats) > 0 }
-
 func (d *fieldDetail) move(by int) { d.cursor = max(0, min(d.cursor+by, len(d.stats)-1)) }
 
 // currentStat returns the statistic under the cursor. It reports false if the row has none.
@@ -188,7 +186,7 @@ func (d *fieldDetail) draw(dataset *model.Dataset, room size) widget.Lines {
 
 	notes := fieldNotes(field, dataset).Indent(gutter)
 	if hasHistogram(field) {
-		return slices.Concat(rule, d.drawHistogram(notes, room), widget.Lines{d.drawStatsInRow(room.width)})
+		return slices.Concat(rule, d.drawRange(notes, room))
 	}
 
 	// The notes go beside the bars, unless they would be cut there and have room below.
@@ -220,11 +218,8 @@ func (d *fieldDetail) drawProblem(width int) widget.Lines {
 func (d *fieldDetail) drawBars(room size) (widget.Lines, int) {
 	const percentWidth = 8
 	field := d.row.field
-	barWidth := 16
-	if room.isNarrow() {
-		barWidth = 10
-	}
-	labelWidth := 2 + widest(d.stats, 8, max(12, room.width/4), func(stat statistic) string { return stat.label })
+	barWidth := room.barWidth()
+	labelWidth := 2 + widest(d.stats, 8, max(12, room.width/3), func(stat statistic) string { return stat.label })
 	countWidth := 1 + len(text.Count(field.Count))
 	width := gutter + labelWidth + countWidth + percentWidth + 2 + barWidth
 
@@ -251,30 +246,40 @@ func (d *fieldDetail) drawBars(room size) (widget.Lines, int) {
 	return lines, width
 }
 
-// drawHistogram draws the field's range as bars over an axis, with the notes beside them.
-// It leaves one line of the room free.
-func (d *fieldDetail) drawHistogram(notes widget.Lines, room size) widget.Lines {
+// drawRange draws a histogram, and the statistics in a row below it.
+// The notes go below those in a pane that has the height, and else beside the histogram.
+func (d *fieldDetail) drawRange(notes widget.Lines, room size) widget.Lines {
 	const (
-		usualWidth     = 48
-		minAxisWidth   = 24
-		maxBarsHeight  = 8
-		veryWideScreen = 150
+		// frameHeight is the axis and the statistics.
+		frameHeight   = 2
+		maxBarsHeight = 20
+		minBarsWidth  = 48
+		// notesWidth is what the bars leave to the notes beside them.
+		notesWidth = 52
 	)
-	distribution := d.row.field.Values.Range
-	maxWidth := usualWidth
-	if room.width >= veryWideScreen {
-		maxWidth = 2 * usualWidth
-	}
-	bars := widget.Histogram(distribution.Shape, maxWidth, max(1, min(room.height-2, maxBarsHeight)))
+	stats := widget.Lines{d.drawStatsInRow(room.width)}
+	barsHeight := max(1, min(room.height-frameHeight, maxBarsHeight))
 
-	axisWidth := usualWidth
+	if barsHeight+frameHeight+1+len(notes) <= room.height {
+		chart := d.drawHistogram(size{room.tableWidth(), barsHeight})
+		return slices.Concat(chart, stats, widget.Lines{nil}, notes)
+	}
+	chart := d.drawHistogram(size{max(minBarsWidth, room.width-notesWidth), barsHeight})
+	chartWidth := chart[len(chart)-1].Width()
+	return slices.Concat(chart.Beside(chartWidth, notes.First(len(chart))), stats)
+}
+
+// drawHistogram draws the field's range as bars that fit a room, with an axis below them.
+func (d *fieldDetail) drawHistogram(room size) widget.Lines {
+	const minAxisWidth = 24
+	distribution := d.row.field.Values.Range
+	bars := widget.Histogram(distribution.Shape, room.width, room.height)
+
+	axisWidth := room.width
 	if len(bars) > 0 {
 		axisWidth = max(bars[0].Width(), minAxisWidth)
 	}
-	axis := drawAxis(distribution, axisWidth)
-
-	chart := slices.Concat(bars, widget.Lines{axis}).Indent(gutter)
-	return chart.Beside(gutter+axis.Width(), notes.First(len(chart)))
+	return append(bars, drawAxis(distribution, axisWidth)).Indent(gutter)
 }
 
 // drawAxis puts the two ends of a range width cells apart, or further if they are too long, with the scale between.
@@ -368,7 +373,8 @@ func findingNote(finding model.Finding) widget.Line {
 	return widget.Text(flagStyle(flag), note)
 }
 
-// valueFacts words the mean and the deviation of numbers, and the length of text. values may be nil.
+// valueFacts words the mean and the deviation of numbers, the zone of times, and the length of text.
+// values may be nil.
 func valueFacts(values *model.Values) []string {
 	if values == nil {
 		return nil
@@ -379,6 +385,9 @@ func valueFacts(values *model.Values) []string {
 			"mean "+text.Number(values.Range.Mean),
 			"standard deviation "+text.Number(values.Range.StdDev),
 		)
+	}
+	if values.Range != nil && values.Range.Min.Kind == model.KindTimestamp {
+		facts = append(facts, "these times are in UTC")
 	}
 	if length := values.Length; length != nil {
 		span := text.Count(length.Max)

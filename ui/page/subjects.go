@@ -70,8 +70,10 @@ func (p *Subjects) load() {
 
 // Sync implements [Page].
 func (p *Subjects) Sync(width, height int) {
+	// The status line and the table's heading.
+	const headHeight = 2
 	p.size = size{width, height}
-	p.list.Resize(height - 1)
+	p.list.Resize(height - headHeight)
 	p.requestDetails()
 	if p.snapshot != p.cluster.snapshot {
 		p.indexTopics()
@@ -185,7 +187,7 @@ func (p *Subjects) View() Frame {
 	}
 	switch {
 	case !p.list.isEmpty():
-		frame.Body = p.drawTable()
+		frame.Body = append(widget.Lines{p.statusLine()}, p.drawTable()...)
 	case p.listErr != nil:
 		frame.Body = errorNotice(p.listErr, p.width)
 	case p.Loading():
@@ -194,6 +196,15 @@ func (p *Subjects) View() Frame {
 		frame.Body = notice(widget.Dim, "the registry has no subjects", p.width)
 	}
 	return frame
+}
+
+// statusLine says how much of the registry was read. Versions are read only for the rows that come on screen.
+func (p *Subjects) statusLine() widget.Line {
+	listed := len(p.list.all)
+	if len(p.details) >= listed {
+		return dim(text.Plural(listed, "subject"))
+	}
+	return dimFacts(text.Plural(listed, "subject"), "versions of "+text.Count(len(p.details))+" read so far")
 }
 
 func (p *Subjects) drawTable() widget.Lines {
@@ -205,7 +216,7 @@ func (p *Subjects) drawTable() widget.Lines {
 		widget.Column{Title: "FORMAT", Width: 6},
 		widget.Column{Title: "VERSIONS", Width: 9},
 		widget.Column{Title: "COMPATIBILITY", Width: 19, Drop: 1},
-		widget.Column{Title: "TOPICS", Width: 14, Max: p.width, Drop: 2},
+		widget.Column{Title: "TOPICS", IsName: true, Width: 14, Max: p.width, Drop: 2},
 	)
 	return p.list.drawTable(p.width, focused, table, func(subject model.Subject) widget.Line {
 		details := p.details[subject.Name]
@@ -220,8 +231,10 @@ func (p *Subjects) drawTable() widget.Lines {
 			format = dim(text.Format(&model.Encoding{Format: details.Latest.Format}))
 		}
 		topics := plain(strings.Join(p.topicsOf(subject.Name), ", "))
-		problem := warn(text.Cause(details.Err))
-		return table.Row(name, format, versions, dim(details.Compatibility), spaced(topics, problem))
+		if details.Err != nil {
+			topics = spaced(topics, warn("! "+text.Cause(details.Err)))
+		}
+		return table.Row(name, format, versions, dim(details.Compatibility), topics)
 	})
 }
 

@@ -56,7 +56,7 @@ func (t *topicContext) revealedLabel() widget.Line {
 	if !t.revealed {
 		return nil
 	}
-	return warn("revealed")
+	return personal("revealed")
 }
 
 // replacedLabel returns the warning that a followed topic was deleted and made again, or nil.

@@ -64,7 +64,7 @@ func previewTitle(status *live.TopicStatus, width int) widget.Lines {
 	if title := spaced(name, facts); title.Width() <= width {
 		return widget.Lines{title}
 	}
-	return widget.Lines{name, facts}
+	return widget.Lines{name.TruncateMiddle(width), facts}
 }
 
 // previewProblems says why the sample is empty, or why some of its records do not decode.
@@ -129,7 +129,7 @@ func previewFields(profile *model.Profile, room size, now time.Time) widget.Line
 
 	path := func(field *model.FieldProfile) string { return field.Path.String() }
 	table := widget.NewTable(room.width,
-		widget.Column{Width: widest(shown, 7, max(12, room.width-35), path)},
+		widget.Column{IsName: true, Width: widest(shown, 7, max(12, room.width-35), path)},
 		widget.Column{Width: previewChartWidth},
 		widget.Column{Width: 8, Max: room.width},
 	)
@@ -180,7 +180,7 @@ func previewField(field *model.FieldProfile, table widget.Table, width int, now 
 	switch {
 	case field.Personal() != nil:
 		chart = dim(model.Mask)
-		summary = warn(text.Alerts(field)[0])
+		summary = personal(text.Alerts(field)[0])
 	case 2*field.Missing() > field.Count:
 		how := " absent"
 		if field.Null > 0 {
@@ -198,7 +198,7 @@ func previewField(field *model.FieldProfile, table widget.Table, width int, now 
 
 	name := plain(field.Path.String())
 	if showsRange && summary.Width() > summaryWidth {
-		return name.Left(nameWidth).Then(summary.Indent(2))
+		return name.TruncateMiddle(nameWidth).Left(nameWidth).Then(summary.Indent(2))
 	}
 	return table.Row(name, chart, summary)
 }

@@ -3,8 +3,11 @@ package page
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"topiclens/model"
@@ -13,6 +16,7 @@ import (
 	"topiclens/profile/live"
 	"topiclens/profile/usage"
 	"topiclens/schema"
+	"topiclens/ui/table"
 	"topiclens/ui/text"
 	"topiclens/ui/widget"
 )
@@ -263,7 +267,7 @@ func (p *Versions) Actions() []Action {
 		p.versions.copyAction("the schema", func(version *model.Schema) string { return version.Text }),
 	}
 	if current, ok := p.versions.Current(); ok {
-		actions = append(actions, p.versionActions(current)...)
+		actions = slices.Insert(actions, 0, p.recordsAction(current), p.saveAction(current))
 	}
 	// Both lists bind the keys that move, so the one with the focus comes first. The filter is always the fields'.
 	if !p.fieldsHaveFocus {
@@ -272,19 +276,77 @@ func (p *Versions) Actions() []Action {
 	return append(actions, withoutHints(p.fields.actions())...)
 }
 
-// versionActions returns the keys that only some versions have.
-func (p *Versions) versionActions(version *model.Schema) []Action {
-	var actions []Action
-	if !version.Inferred() {
-		content := func() ([]byte, error) { return []byte(version.Text), nil }
-		actions = append(actions, saveAction(p.cluster.host, "schema", schemaFileName(version), content))
+// recordsAction returns the key that lists the records which were written with a version.
+func (p *Versions) recordsAction(version *model.Schema) Action {
+	var selection model.Selection
+	switch {
+	case p.topic == nil:
+		explain := func() { p.cluster.host.Notify(dim("a subject has no records; tab 3 of its topic lists them")) }
+		return Action{Key: KeyEnter, Run: explain}
+	case version.ID != 0 && p.isOfValue(version):
+		selection.Where = fmt.Sprint("@schema = ", version.ID)
 	}
-	if p.usage != nil && p.usage.ByID[version.ID] != nil {
-		selection := model.Selection{Strategy: model.Latest, Where: fmt.Sprint("@schema = ", version.ID)}
-		openRecords := func() { p.topic.openSelection(RecordsTab, selection) }
-		actions = append(actions, Action{Key: KeyEnter, Hint: "these records", Run: openRecords})
+	selection.Strategy = model.Latest
+	hint := "records"
+	if selection.Where != "" {
+		hint = "these records"
 	}
-	return actions
+	return Action{Key: KeyEnter, Hint: hint, Run: func() { p.topic.openSelection(RecordsTab, selection) }}
+}
+
+// isOfValue reports whether a version is one of the topic's value, and not of its key.
+func (p *Versions) isOfValue(version *model.Schema) bool {
+	return hasSubject(p.dataset.Value.Schemas, version.Subject)
+}
+
+// saveAction returns the key that saves a version's fields as a table, or else its text.
+func (p *Versions) saveAction(version *model.Schema) Action {
+	saved := savedTable{what: "fields", snapshot: p.snapshotTable}
+	if version.Inferred() {
+		saved.suggestion = "fields.csv"
+		return saveTableAction(p.cluster.host, saved)
+	}
+	saved.what = "schema"
+	saved.suggestion = schemaFileName(version)
+	saved.document = document{
+		what:       "schema",
+		extensions: []string{filepath.Ext(saved.suggestion), ".json", ".txt"},
+		content:    func() ([]byte, error) { return []byte(version.Text), nil },
+	}
+	return saveTableAction(p.cluster.host, saved)
+}
+
+func (p *Versions) snapshotTable() *table.Table {
+	columns := []table.Column{
+		{Name: "field"}, {Name: "change"}, {Name: "old"}, {Name: "new"}, {Name: "effect"}, {Name: "description"},
+	}
+	changeNames := map[string]string{"+": "added", "-": "removed", "~": "changed"}
+	return table.Of(columns, p.fields.Rows(), func(change fieldChange) table.Row {
+		_, effect := text.Difference(&change.Difference)
+		return table.Row{
+			table.Text(change.Path.String()),
+			table.TextOrNull(changeNames[change.Sign]),
+			table.TextOrNull(change.Old),
+			table.TextOrNull(change.New),
+			table.TextOrNull(effect),
+			table.TextOrNull(change.doc),
+		}
+	})
+}
+
+// CommandLine implements [CommandPage].
+func (p *Versions) CommandLine() ([]string, error) {
+	version := p.compared
+	switch {
+	case version == nil && p.topic == nil:
+		return []string{"subjects", p.subject}, nil
+	case version == nil || version.Subject == "":
+		return nil, errors.New("no subject holds these fields; tab 2 has a command that lists them")
+	}
+	older := cmp.Or(p.previousVersion(version), version)
+	from := strconv.Itoa(older.Version)
+	to := strconv.Itoa(version.Version)
+	return []string{"subjects", version.Subject, "--from", from, "--to", to}, nil
 }
 
 func (p *Versions) showText(version *model.Schema) {
@@ -332,7 +394,7 @@ func (p *Versions) explainNoSchema() widget.Lines {
 		return notice(widget.Dim, "no schema, and "+text.WhyEmpty(&dataset.Topic, model.Selection{}), p.width)
 	}
 	if sample := &dataset.Profile.Sample; sample.Decoded == 0 && len(sample.Failures) > 0 {
-		return notice(widget.Bad, "the records' schema is not known: "+sample.Failures[0].Cause, p.width)
+		return errorNotice(errors.New("the records' schema is not known: "+sample.Failures[0].Cause), p.width)
 	}
 	return notice(widget.Dim, "no schema: the records are "+text.Format(&dataset.Value), p.width)
 }
@@ -350,19 +412,22 @@ func (p *Versions) statusLine() widget.Line {
 	if problem != "" {
 		return spaced(left, warn("! "+problem))
 	}
-	if !p.hasUsage() {
-		return left
-	}
+	right := dim(p.coverage())
+	return widget.Spread(left.TruncateMiddle(widget.LeftRoom(left, right, p.width)), right, p.width)
+}
 
-	which := "newest "
-	if p.usage.Complete {
-		which = "all "
+// coverage says which records the usage is based on. Without any, it counts the versions.
+func (p *Versions) coverage() string {
+	switch {
+	case p.hasUsage() && p.usage.Complete:
+		return "all " + text.Plural(p.usage.Records, "record")
+	case p.hasUsage():
+		return "newest " + text.Plural(p.usage.Records, "record")
+	case p.compared.Inferred():
+		return "from " + text.Plural(p.dataset.Profile.Sample.Read, "record")
+	default:
+		return text.Plural(len(p.versions.all), "version")
 	}
-	right := dim(which + text.Plural(p.usage.Records, "record"))
-	if left.Width()+2+right.Width() > p.width {
-		return left
-	}
-	return widget.Spread(left, right, p.width)
 }
 
 // methodOf returns how a version's subject was found for the topic, or "" on the page of a subject.
@@ -386,7 +451,7 @@ func (p *Versions) hasUsage() bool { return p.usage != nil && p.usage.Records > 
 func (p *Versions) drawVersions() widget.Lines {
 	rows := p.versions.Rows()
 	table := widget.NewTable(p.tableWidth(),
-		widget.Column{Width: widest(rows, 2, p.width/4, p.versionLabel)},
+		widget.Column{IsName: true, Width: widest(rows, 2, p.width/4, p.versionLabel)},
 		widget.Column{Width: widest(rows, 4, 14, schemaIDLabel), Drop: 2},
 		// The timeline, the count, the share and a note, from usageCells.
 		widget.Column{Width: 10, Hidden: p.isNarrow()},
@@ -425,7 +490,7 @@ func schemaIDLabel(version *model.Schema) string {
 
 // usageCells says when and how often a version of the topic's value was written.
 func (p *Versions) usageCells(version *model.Schema) []widget.Line {
-	if !p.hasUsage() || !hasSubject(p.dataset.Value.Schemas, version.Subject) {
+	if !p.hasUsage() || !p.isOfValue(version) {
 		return nil
 	}
 	use := p.usage.ByID[version.ID]
@@ -494,10 +559,18 @@ func (p *Versions) drawFields() widget.Lines {
 		declaration, _ := text.Difference(&change.Difference)
 		return declaration
 	}
+	noteOf := func(change fieldChange) string {
+		_, effect := text.Difference(&change.Difference)
+		return cmp.Or(effect, change.doc)
+	}
+	const signWidth = len("+ ")
+	pathWidth := widest(p.fields.all, 8, p.width, pathOf)
+	declarationWidth := widest(p.fields.all, 8, p.width, declarationOf)
+	noteWidth := widest(p.fields.all, 0, p.width/4, noteOf)
 	table := widget.NewTable(p.tableWidth(),
-		widget.Column{Width: len("+ ") + widest(p.fields.all, 8, p.width/3, pathOf)},
-		widget.Column{Width: widest(p.fields.all, 8, p.width/3, declarationOf)},
-		widget.Column{Width: 10, Max: p.width},
+		widget.Column{IsName: true, Width: signWidth + min(pathWidth, p.width/3), Max: signWidth + pathWidth},
+		widget.Column{Width: min(declarationWidth, p.width/3), Max: declarationWidth},
+		widget.Column{Width: noteWidth, Max: p.width},
 	)
 	return p.fields.drawRows(p.width, p.fieldsHaveFocus, func(change fieldChange) widget.Line {
 		declaration, effect := text.Difference(&change.Difference)
@@ -507,6 +580,7 @@ func (p *Versions) drawFields() widget.Lines {
 		style := signStyle(change.Sign)
 		effectCell := good(effect)
 		if isUnsafe(change.Difference) {
+			style = widget.Warn
 			effectCell = warn(effect)
 		}
 		name := widget.Text(style, change.Sign+" "+pathOf(change))

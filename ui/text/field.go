@@ -147,6 +147,8 @@ func Summary(field *model.FieldProfile, width int, now time.Time) string {
 		return containerSummary(field)
 	case IsCategory(values):
 		return topValueSummary(field, width)
+	case values.Range != nil && values.Range.Max.Kind == model.KindTimestamp:
+		return timeSummary(values.Range, width, now)
 	case values.Range != nil:
 		return firstFitting(width, valueRange(values.Range, now), "up to "+Number(values.Range.Max))
 	case values.Length != nil && field.Kinds[model.KindBytes] > 0:
@@ -156,6 +158,12 @@ func Summary(field *model.FieldProfile, width int, now time.Time) string {
 	default:
 		return ""
 	}
+}
+
+// timeSummary writes the range of a field of times or, if that does not fit, as much of its end as does.
+func timeSummary(d *model.Distribution, width int, now time.Time) string {
+	last := d.Max.Time()
+	return firstFitting(width, valueRange(d, now), "up to "+Number(d.Max), "to "+last.Format(time.DateOnly))
 }
 
 // containerSummary describes a field that has no values of its own, such as a list.

@@ -14,7 +14,7 @@ const (
 	hintSeparator  = "  "
 	helpIndent     = 2
 	helpColumnGap  = 4
-	maxHelpColumns = 3
+	maxHelpColumns = 4
 )
 
 // HelpItem is a key, a command or a sign, with what it means.

@@ -52,14 +52,24 @@ func Spread(left, right Line, width int) Line {
 	if right.IsEmpty() {
 		return left
 	}
+	leftWidth := LeftRoom(left, right, width)
+	return left.Left(leftWidth).Then(right.Right(width - leftWidth - columnGap).Indent(columnGap))
+}
+
+// LeftRoom returns how many cells [Spread] gives to the left line.
+func LeftRoom(left, right Line, width int) int {
+	if right.IsEmpty() {
+		return width
+	}
 	free := width - left.Width() - columnGap
 	rightWidth := min(right.Width(), max(free, width/2))
-	return left.Left(width - rightWidth - columnGap).Then(right.Right(rightWidth).Indent(columnGap))
+	return width - rightWidth - columnGap
 }
 
 // Rule returns a horizontal line with a title, which opens a section of a page.
 func Rule(title Line, width int) Line {
-	line := Text(Faint, "── ").Then(title)
+	const frameWidth = len("-- ") + len(" -")
+	line := Text(Faint, "── ").Then(title.TruncateMiddle(width - frameWidth))
 	rest := max(0, width-line.Width()-1)
 	return line.Plus(Faint, " "+strings.Repeat("─", rest))
 }
@@ -147,7 +157,9 @@ func (l Line) TruncateMiddle(width int) Line {
 	}
 	widest := 0
 	for i := range l {
-		if l[i:i+1].Width() > l[widest:widest+1].Width() {
+		// Blanks indent a name, and are not one.
+		isWider := !l[i:i+1].isBlank() && l[i:i+1].Width() > l[widest:widest+1].Width()
+		if isWider || l[widest:widest+1].isBlank() {
 			widest = i
 		}
 	}

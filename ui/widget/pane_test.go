@@ -82,3 +82,14 @@ func TestADimmedThemeHasNoColour(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestATableTakesBackAColumnThatFitsAfterAll(t *testing.T) {
+	table := NewTable(20,
+		Column{Title: "NAME", Width: 10},
+		Column{Title: "TYPE", Width: 4, Drop: 1},
+		Column{Title: "NOTE", Width: 30, Drop: 2},
+	)
+	if got := table.Heading().String(); got != "NAME        TYPE" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -24,30 +24,35 @@ type Table struct {
 	columns []Column
 }
 
-// NewTable fits columns into width cells. It drops columns until the rest fit, and then widens those that have a Max.
+// NewTable fits columns into width cells. It drops columns until the rest
+// fit, takes back any that fit after all, and then widens those that have a Max.
 func NewTable(width int, columns ...Column) Table {
-	spare := width + columnGap
-	for i := range columns {
-		column := &columns[i]
-		if column.Hidden {
-			column.hide()
+	spare := width + columnGap - neededWidth(columns, func(column Column) bool { return !column.Hidden })
+
+	lastDropped := 0
+	for spare < 0 && lastDropped < len(columns) {
+		lastDropped++
+		spare += widthOfDrop(columns, lastDropped)
+	}
+	// A wide column can free more room than was lacking, and so make room for a narrow one that went before it.
+	for drop := lastDropped; drop > 0; drop-- {
+		if needed := widthOfDrop(columns, drop); needed <= spare {
+			spare -= needed
 			continue
 		}
-		spare -= column.Width + columnGap
-	}
-
-	for turn := 1; spare < 0 && turn <= len(columns); turn++ {
 		for i := range columns {
-			column := &columns[i]
-			if column.Drop == turn && !column.Hidden {
-				spare += column.Width + columnGap
-				column.hide()
+			if columns[i].Drop == drop {
+				columns[i].Hidden = true
 			}
 		}
 	}
 
 	for i := range columns {
 		column := &columns[i]
+		if column.Hidden {
+			column.Width = 0
+			continue
+		}
 		growth := max(0, min(column.Max-column.Width, spare))
 		column.Width += growth
 		spare -= growth
@@ -55,9 +60,20 @@ func NewTable(width int, columns ...Column) Table {
 	return Table{columns: columns}
 }
 
-func (c *Column) hide() {
-	c.Width = 0
-	c.Max = 0
+// neededWidth returns the room that some of the columns need, with a gap after each.
+func neededWidth(columns []Column, counts func(Column) bool) int {
+	width := 0
+	for _, column := range columns {
+		if counts(column) {
+			width += column.Width + columnGap
+		}
+	}
+	return width
+}
+
+// widthOfDrop returns the room that dropping the columns with that Drop frees.
+func widthOfDrop(columns []Column, drop int) int {
+	return neededWidth(columns, func(column Column) bool { return column.Drop == drop && !column.Hidden })
 }
 
 // Width returns the width of the column with that index, or zero if it is hidden or was dropped.
