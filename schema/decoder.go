@@ -215,7 +215,10 @@ func mostVoted(votes map[model.Format]int, formats ...model.Format) model.Format
 	return winner
 }
 
-// guessFormat returns the format that one record looks like, or "" if the record is null or empty.
+// nullAsText is what Connect's JSON converter writes for a deleted row. It does not show a topic to be text or JSON.
+const nullAsText = "null"
+
+// guessFormat returns the format that one record looks like, or "" if it is null, empty or [nullAsText].
 func (d *Decoder) guessFormat(ctx context.Context, record *model.Record) model.Format {
 	data := d.Side.Of(record)
 	if data == nil {
@@ -229,7 +232,7 @@ func (d *Decoder) guessFormat(ctx context.Context, record *model.Record) model.F
 	}
 
 	switch {
-	case len(data) == 0:
+	case len(data) == 0, string(data) == nullAsText:
 		return ""
 	case isJSONDocument(data):
 		return model.FormatJSON
@@ -315,6 +318,8 @@ func (d *Decoder) openData(ctx context.Context, record *model.Record) model.Payl
 		return d.openInGuessedWindow(ctx, found.window, data)
 	case found != nil && found.bare != nil:
 		return d.openInBareTopic(ctx, found.bare, data)
+	case format == "" && string(data) == nullAsText:
+		return jsonPayload(data)
 	case format == model.FormatBytes:
 		return d.openBytes(data)
 	case format == model.FormatText:

@@ -54,6 +54,16 @@ func TestATopicSettlesOnOneFormat(t *testing.T) {
 			want:   model.FormatProtobuf,
 		},
 		{
+			name:   "JSON with many deleted rows",
+			values: []string{"null", "null", `{"id":1}`},
+			want:   model.FormatJSON,
+		},
+		{
+			name:   "text with many nulls",
+			values: []string{"null", "null", "a"},
+			want:   model.FormatText,
+		},
+		{
 			name:   "JSON with a broken record",
 			values: []string{`{"n":`, `{}`, `[]`},
 			want:   model.FormatJSON,

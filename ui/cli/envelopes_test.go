@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -231,4 +232,20 @@ func TestConnectsEnvelopeIsOpenedInACloudEvent(t *testing.T) {
 	s.expect(s.run("records events --where 'data.payload = 2026-03-02'", exitOK), data+`"2026-03-02"}}`)
 	s.expect(s.run("records events --where 'id = 2'", exitOK), data+`7}}}`)
 	s.reject(s.run("profile events", exitOK), "\ndata.schema")
+}
+
+func TestAnUnwrappedTopicThatEndsInDeletesKeepsItsFields(t *testing.T) {
+	t.Parallel()
+	s := newShell(t, kafkatest.New(t))
+	s.Fill("rows", 1, 30, func(n int) any {
+		if n >= 20 {
+			return "null"
+		}
+		return fmt.Sprintf(`{"total": %d}`, n)
+	})
+	s.write("r.yml", "source: {type: kafka, config: {schema_resolution: {enabled: true}}}")
+
+	s.run("ingest -c ~/r.yml --sink ~/out.json", exitOK)
+
+	s.expect(s.read("out.json"), `"fieldPath": "total"`)
 }
