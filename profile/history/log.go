@@ -77,8 +77,9 @@ func (l Log) Record(observed *Batch) ([]model.Event, error) {
 		return nil, nil
 	}
 
+	const bytesPerTopic = 4 << 10
 	var changes []model.Event
-	err := l.store.update(func(tx *bolt.Tx) error {
+	err := l.store.updateLarge(bytesPerTopic*len(byTopic), func(tx *bolt.Tx) error {
 		recorder, err := newRecorder(tx, l.cluster)
 		if err != nil {
 			return err

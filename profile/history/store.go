@@ -137,14 +137,18 @@ func (s Store) isMissingOrEmpty() bool {
 }
 
 // update runs a transaction that writes, and creates the store first if there is none.
-func (s Store) update(write func(*bolt.Tx) error) error {
+func (s Store) update(write func(*bolt.Tx) error) error { return s.updateLarge(0, write) }
+
+// updateLarge is [Store.update] for a transaction after which the file may have about so many bytes. It maps
+// them from the start, because bbolt copies all that a transaction has written whenever it must map more.
+func (s Store) updateLarge(expectedBytes int, write func(*bolt.Tx) error) error {
 	if _, err := os.Stat(s.Path); errors.Is(err, fs.ErrNotExist) {
 		if err := s.create(); err != nil {
 			return diag.Errorf(diag.Other, "cannot create the store %s: %w", s.Path, err).
 				WithHint("check the folder, and that the disk has room")
 		}
 	}
-	return s.withDB(bolt.Options{}, func(db *bolt.DB) error {
+	return s.withDB(bolt.Options{InitialMmapSize: expectedBytes}, func(db *bolt.DB) error {
 		return db.Update(func(tx *bolt.Tx) error {
 			if err := initialize(tx); err != nil {
 				return err
