@@ -136,7 +136,11 @@ func (s *Scan[C]) Read(ctx context.Context, request Request) Coverage {
 			s.dispatch(ctx, r, records)
 			return
 		}
-		heldBack = append(heldBack, records...)
+		if heldBack == nil {
+			heldBack = slices.Clip(records) // The first batch is often enough, and then need not be copied.
+		} else {
+			heldBack = append(heldBack, records...)
+		}
 		if len(heldBack) >= resolve.SampleSize || recordsMemory(heldBack) >= maxHeldBackBytes {
 			s.dispatch(ctx, r, heldBack)
 			heldBack = nil

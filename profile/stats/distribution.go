@@ -171,8 +171,9 @@ func (b *distributionBuilder) shape() (counts []int64, isLogarithmic bool) {
 	arePositive := b.origin.value.Kind.IsNumber() && b.minimum.approx > 0
 	areFewIntegers := areIntegers && width < shapeBins
 	if arePositive && !areFewIntegers && b.percentile(75).Approx()-b.minimum.approx < width/8 {
+		logWidth := math.Log(b.maximum.approx / b.minimum.approx)
 		return b.countInBins(shapeBins, func(v model.Value) float64 {
-			return math.Log(v.Approx()/b.minimum.approx) / math.Log(b.maximum.approx/b.minimum.approx)
+			return math.Log(approximate(&v)/b.minimum.approx) / logWidth
 		}), true
 	}
 
@@ -185,7 +186,7 @@ func (b *distributionBuilder) shape() (counts []int64, isLogarithmic bool) {
 		width = integersPerBin * float64(bins)
 	}
 	return b.countInBins(bins, func(v model.Value) float64 {
-		return (b.distanceFromOrigin(&v, v.Approx()) - start) / width
+		return (b.distanceFromOrigin(&v, approximate(&v)) - start) / width
 	}), false
 }
 

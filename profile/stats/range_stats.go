@@ -51,7 +51,8 @@ func (r *valueRanges) addCounts(counts *valueCounts) {
 			continue
 		}
 
-		v := counts.orderedValue(entry)
+		var v model.Value
+		counts.loadOrdered(entry, &v)
 		approx := approximate(&v)
 		switch {
 		case v.Kind == model.KindFloat && !isFinite(approx):
@@ -109,8 +110,10 @@ type point struct {
 func (s *rangeStats) addAll(values *sortedCounts, isSampled bool) {
 	values.sort()
 	for i, key := range values.keys {
-		v := values.value(i)
-		s.add(&v, values.entryOf(key).count, isSampled)
+		entry := values.entryOf(key)
+		var v model.Value
+		values.counts.loadOrdered(entry, &v)
+		s.add(&v, entry.count, isSampled)
 		if i == 0 {
 			// Otherwise each value would be copied as the new maximum.
 			last := values.value(len(values.keys) - 1)

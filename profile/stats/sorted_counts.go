@@ -52,7 +52,8 @@ func (s *sortedCounts) sortExactly(keys []uint64) {
 	}
 	values := make([]keyedValue, len(keys))
 	for i, key := range keys {
-		values[i] = keyedValue{key: key, value: s.counts.orderedValue(s.entryOf(key))}
+		values[i].key = key
+		s.counts.loadOrdered(s.entryOf(key), &values[i].value)
 	}
 	slices.SortFunc(values, func(a, b keyedValue) int { return model.Compare(a.value, b.value) })
 	for i := range values {
@@ -63,7 +64,10 @@ func (s *sortedCounts) sortExactly(keys []uint64) {
 func (s *sortedCounts) entryOf(key uint64) *countEntry { return &s.counts.entries[uint16(key)] }
 
 // value returns the value at an index of the list.
-func (s *sortedCounts) value(i int) model.Value { return s.counts.orderedValue(s.entryOf(s.keys[i])) }
+func (s *sortedCounts) value(i int) (v model.Value) {
+	s.counts.loadOrdered(s.entryOf(s.keys[i]), &v)
+	return v
+}
 
 // ranking returns the exact ranks of the values.
 func (s *sortedCounts) ranking() ranking {
@@ -74,11 +78,19 @@ func (s *sortedCounts) ranking() ranking {
 	return ranking{size: len(s.keys), value: s.value, countBefore: func(i int) int64 { return before[i] }}
 }
 
-// orderedValue returns the value of an entry that has an order. For text, that is the time which it spells.
-func (c *valueCounts) orderedValue(entry *countEntry) model.Value {
-	v := c.value(entry)
-	if v.Kind.IsText() {
-		v, _ = model.ParseTime(v.Bytes)
+// loadOrdered sets v to the value of an entry that has an order. For text, that is the time which it spells.
+// It sets the fields one by one, because copying a whole value would take most of its time.
+func (c *valueCounts) loadOrdered(entry *countEntry, v *model.Value) {
+	switch {
+	case entry.kind.IsText():
+		*v, _ = model.ParseTime(c.value(entry).Bytes)
+	case entry.hasText:
+		*v = c.value(entry)
+	default:
+		v.Kind = entry.kind
+		v.Scale = entry.scale
+		v.Single = entry.single
+		v.Int = entry.data
+		v.Bytes = nil
 	}
-	return v
 }

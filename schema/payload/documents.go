@@ -86,9 +86,10 @@ func binaryDocument(name string, walker model.Walker, startsContainer func(first
 		minUnnamedValues = 8
 		minUnnamedBytes  = 5
 	)
+	starts := func(data []byte) bool { return len(data) > 0 && startsContainer(data[0]) }
 	read := func(written model.Value, v model.Visitor) error {
 		data := contentOf(written)
-		if len(data) == 0 || !startsContainer(data[0]) {
+		if !starts(data) {
 			return ErrMismatch
 		}
 		return walker.Walk(data, v)
@@ -112,7 +113,7 @@ func binaryDocument(name string, walker model.Walker, startsContainer func(first
 		}
 		return longEnough >= minUnnamedValues && evidence.Share() >= 0.95
 	}
-	return &Encoding{Name: name, Read: read, Fits: fits}
+	return &Encoding{Name: name, Read: read, Fits: fits, starts: starts}
 }
 
 // startsMsgpackContainer reports whether a byte starts a map or an array, short or long.

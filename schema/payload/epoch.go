@@ -63,10 +63,26 @@ func Epochs(recordMillis []int64) []*Encoding {
 	var encodings []*Encoding
 	for _, unit := range epochUnits {
 		fits := func(evidence *Evidence) bool { return unit.fits(evidence, recordMillis) }
-		encoding := &Encoding{Name: unit.name, Read: unit.read, Fits: fits, readsNumbers: true, isTime: true}
-		encodings = append(encodings, encoding)
+		encodings = append(encodings, &Encoding{
+			Name: unit.name,
+			Read: unit.read,
+			Fits: fits,
+
+			starts:      startsWithDigit,
+			readsNumber: unit.isInRange,
+			isTime:      true,
+		})
 	}
 	return encodings
+}
+
+func startsWithDigit(text []byte) bool { return len(text) > 0 && text[0] >= '0' && text[0] <= '9' }
+
+func (u *epochUnit) seconds(number float64) float64 { return number / float64(model.Pow10(u.scale)) }
+
+func (u *epochUnit) isInRange(number float64) bool {
+	seconds := u.seconds(number)
+	return seconds >= minEpochSeconds && seconds < maxEpochSeconds
 }
 
 func (u *epochUnit) read(written model.Value, v model.Visitor) error {
@@ -80,11 +96,7 @@ func (u *epochUnit) read(written model.Value, v model.Visitor) error {
 
 func (u *epochUnit) timeOf(written model.Value) (model.Value, bool) {
 	number := numberIn(written)
-	if !number.Kind.IsNumber() {
-		return model.Null(), false
-	}
-	seconds := number.Approx() / float64(model.Pow10(u.scale))
-	if isInRange := seconds >= minEpochSeconds && seconds < maxEpochSeconds; !isInRange {
+	if !number.Kind.IsNumber() || !u.isInRange(number.Approx()) {
 		return model.Null(), false
 	}
 
@@ -92,7 +104,8 @@ func (u *epochUnit) timeOf(written model.Value) (model.Value, bool) {
 		return model.Value{Kind: model.KindTimestamp, Scale: u.scale, Int: number.Int}, true
 	}
 	// A float holds a time of this century to about a microsecond.
-	return model.Value{Kind: model.KindTimestamp, Scale: 6, Int: int64(math.Round(seconds * 1e6))}, true
+	micros := math.Round(u.seconds(number.Approx()) * 1e6)
+	return model.Value{Kind: model.KindTimestamp, Scale: 6, Int: int64(micros)}, true
 }
 
 // numberIn returns the number that text spells, or null. It returns any other scalar as it is.

@@ -102,15 +102,10 @@ func (l *learner) learnReadings(p *place, at site) []reading {
 	if at.layers == MaxLayers || len(p.examples) == 0 {
 		return nil
 	}
-	hasContent := slices.ContainsFunc(p.examples, func(v model.Value) bool { return contentOf(v) != nil })
-
 	var readings []reading
 	remaining := p.examples
 	for _, encoding := range l.encodings {
-		if !hasContent && !encoding.readsNumbers {
-			continue
-		}
-		if encoding.Applies != nil && !encoding.Applies(at.Location) {
+		if !encoding.isWorthTrying(at.Location, remaining) {
 			continue
 		}
 		encoding = encoding.adapted(remaining)

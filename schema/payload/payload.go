@@ -48,12 +48,12 @@ type Encoding struct {
 	// Nearly any word is base64 of some bytes, for example.
 	NeedsInner bool
 
-	// readsNumbers is set if Read accepts anything but strings and bytes.
-	readsNumbers bool
+	// starts, if set, reports whether a string or bytes begin as the encoding does. Every compression has it.
+	starts func(data []byte) bool
+	// readsNumber, if set, reports whether Read accepts a number. Without it, Read accepts only strings and bytes.
+	readsNumber func(number float64) bool
 	// isTime is set if Read reports nothing but a date or a time.
 	isTime bool
-	// starts is set for a compression. It reports whether data begins as the format does.
-	starts func(data []byte) bool
 	// inflate is what a compression has in place of Read.
 	inflate func(data []byte, limit int) ([]byte, error)
 }
@@ -76,6 +76,28 @@ func (e *Encoding) read(written model.Value, v model.Visitor, budget *int) error
 		v.Scalar(model.TextOrBytes(inflated))
 	}
 	return err
+}
+
+// isWorthTrying reports whether the encoding could read any of the scalars at a location. It is much quicker than
+// reading them, which matters because most topics need no guess and every encoding is tried on every field.
+func (e *Encoding) isWorthTrying(at Location, scalars []model.Value) bool {
+	if e.Applies != nil && !e.Applies(at) {
+		return false
+	}
+	for i := range scalars {
+		if e.mayRead(&scalars[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayRead reports whether a scalar is of a kind that the encoding reads, and starts as it must.
+func (e *Encoding) mayRead(written *model.Value) bool {
+	if written.Kind == model.KindString || written.Kind == model.KindBytes {
+		return e.starts == nil || e.starts(written.Bytes)
+	}
+	return e.readsNumber != nil && written.Kind.IsNumber() && e.readsNumber(written.Approx())
 }
 
 // adapted returns the encoding for a path at which the sample has these scalars.

@@ -49,7 +49,11 @@ func (e *envelopes) learn(records []model.Record) {
 	if slices.ContainsFunc(sample, isInCloudEvent) {
 		e.inCloudEvents.Store(true)
 	}
-	found := model.HeaderEnvelopes(sample)
+
+	var found []model.Envelope
+	if slices.ContainsFunc(sample, func(record model.Record) bool { return len(record.Headers) > 0 }) {
+		found = model.HeaderEnvelopes(sample)
+	}
 	e.inHeaders.CompareAndSwap(nil, &found)
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -103,6 +104,17 @@ func (a *app) setGCPercent(percent int) {
 	}
 	before := debug.SetGCPercent(percent)
 	a.onExit(func() { debug.SetGCPercent(before) })
+}
+
+// addGCHeadroom lets so many more bytes of garbage gather between collections until the command ends, unless
+// the user has set GOGC. The collector counts a block that is never touched, and the system gives it no memory.
+// A higher percentage would do the same for a small heap, but would also multiply a large one.
+func (a *app) addGCHeadroom(bytes int) {
+	if _, chosen := a.Env("GOGC"); chosen {
+		return
+	}
+	block := make([]byte, bytes)
+	a.onExit(func() { runtime.KeepAlive(block) })
 }
 
 // setMemoryLimit makes the garbage collector keep the process near a size

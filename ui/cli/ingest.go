@@ -15,6 +15,13 @@ import (
 	"topiclens/ui/text"
 )
 
+// Profiles of up to smallSample records make much garbage and keep
+// little. Without headroom, the collector would run after every few topics.
+const (
+	smallSample         = 10_000
+	smallSampleHeadroom = 24 << 20
+)
+
 // ingestCommand runs a recipe. Its flags are those of `datahub ingest`.
 type ingestCommand struct {
 	*app
@@ -111,6 +118,9 @@ func (c *ingestCommand) run(ctx context.Context) error {
 	}
 	if r.Sink.Type == "" && !c.dryRun {
 		return errNoSink
+	}
+	if profiling := r.Source.Profiling; profiling.Enabled && profiling.SampleSize <= smallSample {
+		c.addGCHeadroom(smallSampleHeadroom)
 	}
 
 	status := c.statusLine()
