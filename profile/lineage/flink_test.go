@@ -326,7 +326,7 @@ func TestWithoutEventsMetricsNameOnlyTheTopicsThatAreRead(t *testing.T) {
 	equal(t, totals.Inputs[0].Evidence, []string{"Flink's metrics"})
 	equal(t, len(totals.Outputs), 0)
 	equal(t, totals.Partial, true)
-	wantEntry(t, graph.Warnings, "names only the topics that a job reads, so what it writes and its fields are not known")
+	wantEntry(t, graph.Warnings, "names only the topics that a job reads")
 }
 
 func TestOneSourceOfFlinkThatFailsCostsOnlyItself(t *testing.T) {

@@ -237,6 +237,7 @@ func TestConnectsEnvelopeIsOpenedInACloudEvent(t *testing.T) {
 func TestAnUnwrappedTopicThatEndsInDeletesKeepsItsFields(t *testing.T) {
 	t.Parallel()
 	s := newShell(t, kafkatest.New(t))
+	s.Topic("rows", 1)
 	s.Fill("rows", 1, 30, func(n int) any {
 		if n >= 20 {
 			return "null"

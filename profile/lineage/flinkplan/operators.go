@@ -105,7 +105,8 @@ func (s *scope) selectList(list string) []selected {
 			// Only a column of the input can go without an alias.
 			previous := &items[len(items)-1]
 			longer := previous.name + ", " + text
-			if slices.Contains(s.sinkNames, longer) || !hasAlias && !slices.Contains(s.names, text) {
+			isNoItem := !hasAlias && !slices.Contains(s.names, text)
+			if isNoItem || slices.Contains(s.sinkNames, longer) {
 				previous.name = longer
 				continue
 			}
