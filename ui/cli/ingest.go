@@ -15,13 +15,6 @@ import (
 	"topiclens/ui/text"
 )
 
-// Profiles of up to smallSample records make much garbage and keep
-// little. Without headroom, the collector would run after every few topics.
-const (
-	smallSample         = 10_000
-	smallSampleHeadroom = 24 << 20
-)
-
 // ingestCommand runs a recipe. Its flags are those of `datahub ingest`.
 type ingestCommand struct {
 	*app
@@ -103,6 +96,23 @@ func (c *ingestCommand) reportTarget() string {
 	return c.reportTo
 }
 
+// tuneGC suits the garbage collector to the size of the run's profiles. Small ones make much garbage
+// and keep little, so without headroom the collector would run after every few topics.
+func (c *ingestCommand) tuneGC(profiling *recipe.Profiling) {
+	const (
+		smallSample = 10_000
+		headroom    = 24 << 20
+	)
+	if !profiling.Enabled {
+		return
+	}
+	if profiling.SampleSize <= smallSample {
+		c.addGCHeadroom(headroom)
+	} else {
+		c.setGCPercent(scanGCPercent)
+	}
+}
+
 func (c *ingestCommand) run(ctx context.Context) error {
 	log, err := c.openLog(logFlags{debug: c.logging.debug, file: ingest.ShardFile(c.shard.Shard, c.logging.file)})
 	if err != nil {
@@ -119,9 +129,7 @@ func (c *ingestCommand) run(ctx context.Context) error {
 	if r.Sink.Type == "" && !c.dryRun {
 		return errNoSink
 	}
-	if profiling := r.Source.Profiling; profiling.Enabled && profiling.SampleSize <= smallSample {
-		c.addGCHeadroom(smallSampleHeadroom)
-	}
+	c.tuneGC(&r.Source.Profiling)
 
 	status := c.statusLine()
 	options := c.runOptions(c.runFlags, status)
