@@ -234,6 +234,27 @@ func TestEncodedFreeTextStaysOutOfExports(t *testing.T) {
 	}
 }
 
+func TestATimeInWordsIsNoFreeText(t *testing.T) {
+	cluster := profiletest.New(t, "posts")
+	cluster.Fill("posts", 1, 30, func(n int) any {
+		sent := fmt.Sprintf("Sun Aug 31 00:29:%02d +0000 2014", n)
+		seen := sent
+		if n == 7 {
+			seen = "when she came home"
+		}
+		return fmt.Sprintf(`{"sent":%q,"seen":%q}`, sent, seen)
+	})
+
+	exported := wholeProfile(t, cluster.Open("posts")).Profile.ForExport()
+
+	if sent := exported.Field("sent"); sent.FreeText != "" || len(sent.Values.Top) == 0 {
+		t.Errorf("a field of times is %q, and exports %v", sent.FreeText, sent.Values.Top)
+	}
+	if top := exported.Field("seen").Values.Top; len(top) > 0 {
+		t.Errorf("a field that also holds other words exports %v", top)
+	}
+}
+
 func TestNumbersInXMLAreNoFinding(t *testing.T) {
 	cluster := profiletest.New(t, "picks")
 	cluster.Fill("picks", 1, 30, func(n int) any { return fmt.Sprintf("<pick><qty>%d</qty></pick>", n%7) })

@@ -91,8 +91,16 @@ func (c *content) add(child *column, below *content) {
 func (c *content) applyTo(outer *column) {
 	outer.Guess.HoldsPersonal = outer.Guess.HoldsPersonal || c.isPersonal
 	outer.Guess.HoldsFreeText = c.hasFreeText
-	if outer.Guess.Values == nil && outer.isReadWhole(c.isCapped) {
-		outer.FreeText = "" // The members decide, so only they need to be released.
+	if !outer.isReadWhole(c.isCapped) {
+		return
+	}
+
+	// Where there are members, they decide, so only they need to be released.
+	hasMembers := outer.Guess.Values == nil
+	// A time such as "Sun Aug 31 00:29:02 +0000 2014" only reads like words. A mere date could be a birthday.
+	isTime := outer.Guess.Kind == model.KindTimestamp
+	if hasMembers || isTime {
+		outer.FreeText = ""
 	}
 }
 
