@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"topiclens/model"
 	"topiclens/profile/scan"
 )
 
@@ -21,6 +22,8 @@ type Coverage struct {
 	Ignored []Ignored
 	// Missing lists the paths that no record had.
 	Missing []string
+	// OpenTransactions are those at which the selected partitions end. What they hold back is in no group.
+	OpenTransactions []model.OpenTransaction
 }
 
 // Ignored counts the values that did not suit a column, such as the words in a sum.
@@ -48,6 +51,7 @@ func (r *Run) coverageOf(t *tally) Coverage {
 		Tombstones: t.tombstones,
 		Failures:   t.failures,
 	}
+	c.OpenTransactions = r.request.Topic.OpenTransactions(r.request.Selection.Partitions...)
 	slices.SortFunc(c.Failures, func(a, b Failure) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Err.Error(), b.Err.Error()))
 	})

@@ -134,5 +134,6 @@ func (r *Result) HasMasked() bool {
 
 // IsExact reports whether every record that was asked for was read and decoded, and no figure is an estimate.
 func (r *Result) IsExact() bool {
-	return r.Coverage.Scope() != model.ScopeSample && len(r.Coverage.Failures) == 0 && len(r.Estimated) == 0
+	isWhole := r.Coverage.Scope() != model.ScopeSample && len(r.Coverage.OpenTransactions) == 0
+	return isWhole && len(r.Coverage.Failures) == 0 && len(r.Estimated) == 0
 }

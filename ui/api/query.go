@@ -62,7 +62,7 @@ func NewQuery(result *query.Result, topic *model.Topic, warnings []string) Query
 	for _, column := range result.Columns {
 		q.Columns = append(q.Columns, column.Name)
 	}
-	q.Coverage.OpenTransactions = topic.OpenTransactions(result.Coverage.Selection.Partitions...)
+	q.Coverage.OpenTransactions = result.Coverage.OpenTransactions
 	q.Coverage.Warnings = warnings
 	return q
 }

@@ -128,7 +128,7 @@ func (c *queryCommand) run(ctx context.Context, topic string) error {
 	addQueryProblems(&report, &result.Coverage)
 
 	err = c.write(ctx, result, reader.Topic())
-	c.noteOpenTransactions(topic, reader.Topic().OpenTransactions(selection.Partitions...))
+	c.noteOpenTransactions(topic, result.Coverage.OpenTransactions)
 	if !c.read.reveal && result.HasMasked() {
 		c.say("personal data is shown as %s; --reveal shows it", model.Mask)
 	}

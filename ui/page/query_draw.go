@@ -127,7 +127,7 @@ func (p *Query) drawNotes() widget.Lines {
 	for _, reason := range coverage.Partial {
 		notes = append(notes, warn("! partial: "+reason))
 	}
-	if note := transactionNote(topic.OpenTransactions(), p.cluster.host.Now()); note != "" {
+	if note := transactionNote(coverage.OpenTransactions, p.cluster.host.Now()); note != "" {
 		notes = append(notes, warn("! "+note))
 	}
 	for _, failure := range coverage.Failures {

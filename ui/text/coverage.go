@@ -13,6 +13,9 @@ import (
 
 // This file words what a profile covers, and how exact it is.
 
+// heldBackFact stands in the heading of figures that lack the records behind an open transaction.
+const heldBackFact = "stops at an open transaction"
+
 // strategyWords say which records a sample has.
 var strategyWords = map[model.Strategy]string{
 	model.Latest:     "newest",
@@ -104,7 +107,7 @@ func Exactness(profile *model.Profile) string {
 	var words []string
 	marks := profile.Marks()
 	if slices.Contains(marks, model.MarkHeldBack) {
-		words = append(words, "stops at an open transaction")
+		words = append(words, heldBackFact)
 	}
 	if slices.Contains(marks, model.MarkCapped) {
 		words = append(words, "capped")

@@ -62,6 +62,9 @@ func QueryFacts(result *query.Result) []string {
 	if result.IsExact() {
 		facts = append(facts, "exact")
 	}
+	if len(coverage.OpenTransactions) > 0 {
+		facts = append(facts, heldBackFact)
+	}
 	if len(result.Estimated) > 0 {
 		facts = append(facts, "≈ "+strings.Join(result.Estimated, ", "))
 	}
