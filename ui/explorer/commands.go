@@ -60,7 +60,7 @@ func allCommands() []command {
 		{
 			Command:             page.Command{Name: "command", Meaning: "this page as a command"},
 			worksWithoutCluster: true,
-			run:                 func(e *Explorer, _ string) error { return page.ShowCommand(e, e.top(), e.clusterFlags()) },
+			run:                 (*Explorer).showCommand,
 		},
 		{
 			Command: page.Command{Name: "log", Meaning: "errors, by cause"},
@@ -214,6 +214,8 @@ func (e *Explorer) switchCluster(name string) error {
 	e.showClusters(name)
 	return nil
 }
+
+func (e *Explorer) showCommand(string) error { return page.ShowCommand(e, e.top(), e.clusterFlags()) }
 
 // clusterFlags returns the flags with which a command reaches the open cluster.
 func (e *Explorer) clusterFlags() []string {

@@ -192,7 +192,8 @@ func (p *Clusters) snapshotTable() *table.Table {
 			table.TextOrNull(health),
 		})
 	}
-	return table.FromRows([]table.Column{{Name: "cluster"}, {Name: "brokers"}, {Name: "security"}, {Name: "health"}}, rows)
+	columns := []table.Column{{Name: "cluster"}, {Name: "brokers"}, {Name: "security"}, {Name: "health"}}
+	return table.FromRows(columns, rows)
 }
 
 // CommandLine implements [CommandPage].

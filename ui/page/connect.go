@@ -208,7 +208,8 @@ func (p *Connect) validate() (field int, err error) {
 	hasCertificate := p.value(certificateField) != ""
 	hasTLSFiles := hasCertificate || p.value(authorityField) != ""
 	// An imported file may turn TLS on.
-	isPlaintext := p.protocol() == "SASL_PLAINTEXT" || p.protocol() == "" && p.value(importField) == ""
+	hasNoSecurity := p.protocol() == "" && p.value(importField) == ""
+	isPlaintext := hasNoSecurity || p.protocol() == "SASL_PLAINTEXT"
 	switch {
 	case p.value(nameField) == "":
 		return nameField, errors.New("the cluster needs a name")

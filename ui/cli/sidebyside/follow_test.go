@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"topiclens/kafka/demo"
+	"topiclens/model/task"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
@@ -171,7 +172,8 @@ func (t *terminal) timeKeys() []time.Duration {
 	random := rand.New(rand.NewPCG(1, 1))
 	delays := make([]time.Duration, keysPerTab)
 	for i := range delays {
-		time.Sleep(time.Duration(random.IntN(100)) * time.Millisecond)
+		pause := time.Duration(random.IntN(100)) * time.Millisecond
+		check(t.b, task.Sleep(t.b.Context(), pause))
 		delays[i] = t.press(" ", headers[i%len(headers)])
 	}
 	return delays
