@@ -34,7 +34,7 @@ schema:
 // compareWithDataContract checks a million records against one contract, with topiclens and with datacontract-cli.
 // Both exit with an error unless every rule holds, which includes the number of records.
 func compareWithDataContract(b *testing.B, c *cluster) {
-	topic := seedLargeTopic(b, c, "avro", 1_000_000)
+	topic := seedLargeTopic(b, c, "avro", million)
 	file := filepath.Join(b.TempDir(), "contract.yaml")
 	check(b, os.WriteFile(file, fmt.Appendf(nil, contractTemplate, c.bootstrap, topic), 0o600))
 
