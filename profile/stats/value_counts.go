@@ -27,8 +27,10 @@ type valueCounts struct {
 	index []indexSlot
 	// text holds the bytes of all entries.
 	text []byte
-	// maxDropped is the most that a value which was dropped can have occurred.
+	// maxDropped is the most that a value which has no entry can have occurred.
 	maxDropped int64
+	// seen is nil until the first prune.
+	seen *sightings
 }
 
 // indexSlot is zero if it is free. Otherwise its low 16 bits are a position in the entries, plus one.
@@ -100,6 +102,9 @@ func (c *valueCounts) insert(hash uint64, v *model.Value, b *budget) *countEntry
 	position := len(c.entries)
 	c.entries = append(c.entries, countEntry{})
 	c.addToIndex(hash, position)
+	if c.seen != nil {
+		c.seen.add(hash)
+	}
 
 	entry := &c.entries[position]
 	entry.hash = hash
@@ -161,6 +166,15 @@ func (c *valueCounts) value(entry *countEntry) model.Value {
 	return v
 }
 
+// skipsOnce reports whether a value has no entry, and can go uncounted this time.
+// That is allowed once between two prunes, each of which adds one to maxDropped for it.
+func (c *valueCounts) skipsOnce(hash uint64) bool { return c.seen != nil && c.seen.add(hash) }
+
+// needsPruning reports whether counts that may be pruned are full.
+func (c *valueCounts) needsPruning() bool {
+	return len(c.entries) >= maxFrequent || c.seen != nil && c.seen.count >= maxFrequent
+}
+
 // prune drops the rarer values, so that at most half of maxFrequent are left.
 func (c *valueCounts) prune(b *budget) {
 	c.raiseMaxDropped()
@@ -188,12 +202,23 @@ func (c *valueCounts) prune(b *budget) {
 	c.entries = entries
 	c.text = text
 	c.rebuildIndex(4 * maxFrequent)
+
+	if c.seen == nil {
+		c.seen = new(sightings)
+	}
+	*c.seen = sightings{}
+	for i := range c.entries {
+		c.seen.add(c.entries[i].hash)
+	}
+	c.maxDropped++
 }
 
-// raiseMaxDropped raises maxDropped by at least one, and until at most half of maxFrequent values are above it.
+// raiseMaxDropped raises maxDropped until at most half of maxFrequent values are above it.
 func (c *valueCounts) raiseMaxDropped() {
 	const maxKept = maxFrequent / 2
-	c.maxDropped++
+	if len(c.entries) <= maxKept {
+		return
+	}
 
 	var buffer [maxFrequent]int64
 	above := buffer[:0]
@@ -248,10 +273,14 @@ func (c *valueCounts) top() []model.Frequency {
 }
 
 func (c *valueCounts) clone() valueCounts {
-	return valueCounts{
+	clone := valueCounts{
 		entries:    slices.Clone(c.entries),
 		index:      slices.Clone(c.index),
 		text:       slices.Clone(c.text),
 		maxDropped: c.maxDropped,
 	}
+	if c.seen != nil {
+		clone.seen = new(*c.seen)
+	}
+	return clone
 }

@@ -36,30 +36,45 @@ func (s *valueStats) add(v *model.Value, n int64, b *budget) model.Traits {
 	isText := v.Kind.IsText()
 	hash := hashValue(v)
 
-	entry := s.counts.find(hash)
-	if entry == nil {
-		entry = s.insert(hash, v, b)
-		entry.traits = finding.Classify(v)
-		if s.areMapKeys {
-			entry.traits |= finding.ClassifyKey(v.Bytes)
+	var traits model.Traits
+	if n == 1 && s.counts.skipsOnce(hash) {
+		traits = s.addNew(hash, v, b)
+	} else {
+		entry := s.counts.find(hash)
+		if entry == nil {
+			traits = s.addNew(hash, v, b)
+			entry = s.counts.insert(hash, v, b)
+			entry.traits = traits
 		}
-		if isText {
-			s.addLength(v)
-		}
+		entry.count += n
+		traits = entry.traits
 	}
 
-	entry.count += n
 	s.count += n
-	s.traits.Add(entry.traits, n)
+	s.traits.Add(traits, n)
 	if isText && len(v.Bytes) == 0 {
 		s.empty += n
 	}
 
-	isPlainText := isText && entry.traits&model.TraitTime == 0
+	isPlainText := isText && traits&model.TraitTime == 0
 	if s.sketch != nil && !isPlainText {
-		s.sketch.ranges.add(v, entry.traits, n)
+		s.sketch.ranges.add(v, traits, n)
 	}
-	return entry.traits
+	return traits
+}
+
+// addNew does all but count a value that has no entry, and returns its traits.
+func (s *valueStats) addNew(hash uint64, v *model.Value, b *budget) model.Traits {
+	s.prepareFor(hash, v, b)
+	if v.Kind.IsText() {
+		s.addLength(v)
+	}
+
+	traits := finding.Classify(v)
+	if s.areMapKeys {
+		traits |= finding.ClassifyKey(v.Bytes)
+	}
+	return traits
 }
 
 // addLength takes in the length of a text: in characters, or in bytes for binary data.
@@ -74,19 +89,20 @@ func (s *valueStats) addLength(v *model.Value) {
 	s.maxLength = max(s.maxLength, length)
 }
 
-// insert adds an entry for a new value. If there is no room, it starts the sketch or prunes the counts.
-func (s *valueStats) insert(hash uint64, v *model.Value, b *budget) *countEntry {
-	if s.sketch == nil && len(s.counts.entries) == ExactLimit {
+// prepareFor makes room for a value that has no entry. Past ExactLimit, it also adds the value to the sketch.
+func (s *valueStats) prepareFor(hash uint64, v *model.Value, b *budget) {
+	if s.sketch == nil {
+		if len(s.counts.entries) < ExactLimit {
+			return
+		}
 		s.sketch = newSketch(&s.counts)
 	}
-	if s.sketch != nil {
-		s.sketch.addHash(hash)
-		s.sketch.probes.add(hash, v)
-		if len(s.counts.entries) >= maxFrequent {
-			s.counts.prune(b)
-		}
+
+	s.sketch.addHash(hash)
+	s.sketch.probes.add(hash, v)
+	if s.counts.needsPruning() {
+		s.counts.prune(b)
 	}
-	return s.counts.insert(hash, v, b)
 }
 
 // merge adds the values of other. Unless it may absorb other, it leaves that unchanged.
@@ -131,7 +147,8 @@ func (s *valueStats) mergeCounts(other *valueStats, b *budget) {
 
 		ours := s.counts.find(theirs.hash)
 		if ours == nil {
-			ours = s.insert(theirs.hash, &v, b)
+			s.prepareFor(theirs.hash, &v, b)
+			ours = s.counts.insert(theirs.hash, &v, b)
 			ours.traits = theirs.traits
 			ours.isCut = ours.isCut || theirs.isCut
 		}

@@ -32,27 +32,29 @@ func (w *walk) value(guide Guide, depth int) error {
 	if guide != nil && first != 'n' {
 		route = w.follow(guide)
 	}
-	switch first {
-	case '"':
+	switch {
+	case first == '"':
 		text, ok := w.string()
 		if !ok {
 			return errSyntax
 		}
 		w.visitor.Scalar(model.String(text))
-		return nil
-	case '{':
+	case first == '{':
 		return w.object(route, depth+1)
-	case '[':
+	case first == '[':
 		return w.array(route, depth+1)
-	case 't':
-		return w.word("true", model.Bool(true))
-	case 'f':
-		return w.word("false", model.Bool(false))
-	case 'n':
-		return w.word("null", model.Null())
-	default:
+	case first == '-', first >= '0' && first <= '9':
 		return w.number()
+	case w.takeWord("true"):
+		w.visitor.Scalar(model.Bool(true))
+	case w.takeWord("null"):
+		w.visitor.Scalar(model.Null())
+	case w.takeWord("false"):
+		w.visitor.Scalar(model.Bool(false))
+	default:
+		return errSyntax
 	}
+	return nil
 }
 
 // follow returns the route that guide picks for the next value, and reports its branch if it has one.
@@ -65,15 +67,6 @@ func (w *walk) follow(guide Guide) *Route {
 		w.visitor.Branch(route.Branch)
 	}
 	return route
-}
-
-// word reports v if the text goes on with its spelling.
-func (w *walk) word(spelling string, v model.Value) error {
-	if !w.takeWord(spelling) {
-		return errSyntax
-	}
-	w.visitor.Scalar(v)
-	return nil
 }
 
 func (w *walk) number() error {
