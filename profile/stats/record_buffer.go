@@ -97,7 +97,9 @@ func (b *recordBuffer) Scalar(v model.Value) {
 	buffered.Scale = v.Scale
 	buffered.Single = v.Single
 	buffered.Int = v.Int
-	buffered.Bytes = v.Bytes
+	if buffered.Bytes != nil || v.Bytes != nil {
+		buffered.Bytes = v.Bytes
+	}
 }
 
 // Branch implements [model.Visitor].
@@ -177,7 +179,6 @@ func (b *recordBuffer) Member(name []byte) {
 	}
 	parent := b.innermost()
 	parent.size++
-	b.setNext(nil)
 
 	var member *column
 	if parent.kind == model.KindRecord {
@@ -187,13 +188,16 @@ func (b *recordBuffer) Member(name []byte) {
 	switch {
 	case len(b.values) >= MaxRecordValues:
 		parent.caps |= capRecordValues
+		member = nil
 	case member == nil:
-		b.next = b.addUnknownMember(parent, name)
-	case member.lastParentID != parent.id: // Of a repeated key, only the first value counts.
+		member = b.addUnknownMember(parent, name)
+	case member.lastParentID == parent.id:
+		member = nil // Of a repeated key, only the first value counts.
+	default:
 		member.lastParentID = parent.id
 		parent.expectedMember = member.position + 1
-		b.next = member
 	}
+	b.setNext(member)
 }
 
 // isDataKey reports whether the name of a member is data, such as an id, and not the name of a field.
@@ -251,9 +255,18 @@ func (b *recordBuffer) addItem() *column {
 // appendScalar makes room for a scalar. The result holds an old value, which the caller must overwrite.
 func (b *recordBuffer) appendScalar(col *column) *model.Value {
 	index := len(b.values)
-	b.values = slices.Grow(b.values, 1)[:index+1]
-	b.values[index].column = col
-	return &b.values[index].value
+	if index < cap(b.values) {
+		b.values = b.values[:index+1]
+	} else {
+		b.values = append(b.values, bufferedValue{})
+	}
+
+	// Storing a pointer is slow while the garbage collector runs, and most records have their columns in one order.
+	buffered := &b.values[index]
+	if buffered.column != col {
+		buffered.column = col
+	}
+	return &buffered.value
 }
 
 // enter prepares the children of the container or union that was appended last. It reports
