@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"runtime"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -15,14 +14,8 @@ import (
 	"topiclens/ui/widget"
 )
 
-const (
-	// explorerGCPercent keeps the explorer's heap small. It mostly waits, so it has the time to collect often.
-	explorerGCPercent = 40
-	// explorerFPS is how often in a second a changed frame is written, which is the most that bubbletea allows.
-	explorerFPS = 120
-	// spareThreads is how many more goroutines than there are cores may run at once in the explorer.
-	spareThreads = 4
-)
+// explorerFPS is how often in a second a changed frame is written, which is the most that bubbletea allows.
+const explorerFPS = 120
 
 // exploreCommand opens the explorer. It is the root command.
 type exploreCommand struct {
@@ -60,7 +53,7 @@ func (c *exploreCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.setGCPercent(explorerGCPercent)
+	c.paceGC(ctx)
 	c.addSpareThreads()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -92,18 +85,6 @@ func (c *exploreCommand) run(ctx context.Context) error {
 		options.Last = c.loader().LastCluster()
 	}
 	return c.show(ctx, options)
-}
-
-// addSpareThreads keeps keys quick while a scan has a worker on every core, unless the user has set GOMAXPROCS.
-//
-// Go has no priorities: a goroutine that wakes waits 10 to 20 ms for a busy one to be preempted, and a key passes
-// through three. With a thread to spare it runs at once, because the kernel prefers a thread that has slept.
-func (c *exploreCommand) addSpareThreads() {
-	if _, chosen := c.Env("GOMAXPROCS"); chosen {
-		return
-	}
-	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
-	c.onExit(runtime.SetDefaultGOMAXPROCS)
 }
 
 // openNamedCluster opens the cluster that the flags name. The explorer closes it.

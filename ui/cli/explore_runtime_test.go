@@ -1,0 +1,15 @@
+package cli
+
+import (
+	"testing"
+
+	"topiclens/model/expect"
+)
+
+func TestOnlyASmallBusyHeapIsCollectedLessOften(t *testing.T) {
+	const mebibyte = 1 << 20
+	expect.Equal(t, gcPercentFor(mebibyte, 32*mebibyte), idleGCPercent)
+	expect.Equal(t, gcPercentFor(100*mebibyte, 32*mebibyte), 200)
+	expect.Equal(t, gcPercentFor(100*mebibyte, mebibyte), maxGCPercent)
+	expect.Equal(t, gcPercentFor(100*mebibyte, 500*mebibyte), idleGCPercent)
+}
