@@ -29,7 +29,12 @@ func (f *receiverFlags) register(flags *pflag.FlagSet) {
 // receiveEvents receives events for as long as the command runs, and makes them one of the recipe's sources of lineage.
 func (a *app) receiveEvents(ctx context.Context, flags receiverFlags, r *recipe.Recipe) (*receiver.Server, error) {
 	token, _ := a.Env(receiver.TokenVariable)
-	options := receiver.Options{Address: flags.address, Token: model.Secret(token), File: flags.file, Now: a.Process.Now}
+	options := receiver.Options{
+		Address: flags.address,
+		Token:   model.Secret(token),
+		File:    flags.file,
+		Now:     a.Process.Now,
+	}
 	if options.File == "" {
 		// Each pipeline and cluster has its own file, so that two watches do not overwrite each other's.
 		_, stateFile := config.Places(a.Env)
