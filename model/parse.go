@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"math"
 	"math/big"
 	"strconv"
 	"time"
@@ -17,27 +18,31 @@ const (
 // size, or a float if that prints back as the same number, or else a decimal. A number with an
 // exponent, or with more digits than MaxScale or MaxNumberBytes allow, becomes a float.
 func ParseNumber(text []byte) (v Value, ok bool) {
-	v, size := CutNumber(text)
+	size := CutNumber(text, &v)
 	if size == 0 || size < len(text) {
 		return Value{}, false
 	}
 	return v, true
 }
 
-// CutNumber is [ParseNumber] for the number that a text starts with. Its size is zero if there is none.
-func CutNumber(text []byte) (v Value, size int) {
+// CutNumber is [ParseNumber] for the number that a text starts with. It returns its size, or zero if there is none.
+// The number goes into v, which must be null, because the copies of a returned Value cost more than the reading.
+func CutNumber(text []byte, v *Value) (size int) {
 	n, size := scanNumber(text)
 	switch {
 	case size == 0:
-		return Value{}, 0
 	case n.isInteger() && n.digits <= maxInt64Digits:
-		return Int(n.mantissa), size
+		v.Kind = KindInt
+		v.Int = n.mantissa
 	case !n.hasExponent && n.digits <= maxFloatDigits && n.scale < len(powersOf10):
 		// Both operands are exact, so the quotient is correctly rounded.
-		return Float(float64(n.mantissa) / float64(powersOf10[n.scale])), size
+		quotient := float64(n.mantissa) / float64(powersOf10[n.scale])
+		v.Kind = KindFloat
+		v.Int = int64(math.Float64bits(quotient))
 	default:
-		return parseLongNumber(text[:size], n), size
+		*v = parseLongNumber(text[:size], n)
 	}
+	return size
 }
 
 // parseLongNumber is the slow path of [CutNumber], for a number with many digits or an exponent.

@@ -25,7 +25,8 @@ func (w *walk) document(guide Guide) error {
 	return nil
 }
 
-// value reports the next value, which lies inside depth containers.
+// value reports the next value, which lies inside depth containers. It spells
+// out each scalar, because a constructor such as [model.String] adds a slow copy.
 func (w *walk) value(guide Guide, depth int) error {
 	first := w.peek()
 	route := &unguided
@@ -38,7 +39,7 @@ func (w *walk) value(guide Guide, depth int) error {
 		if !ok {
 			return errSyntax
 		}
-		w.visitor.Scalar(model.String(text))
+		w.visitor.Scalar(model.Value{Kind: model.KindString, Bytes: text})
 	case first == '{':
 		return w.object(route, depth+1)
 	case first == '[':
@@ -46,11 +47,11 @@ func (w *walk) value(guide Guide, depth int) error {
 	case first == '-', first >= '0' && first <= '9':
 		return w.number()
 	case w.takeWord("true"):
-		w.visitor.Scalar(model.Bool(true))
+		w.visitor.Scalar(model.Value{Kind: model.KindBool, Int: 1})
 	case w.takeWord("null"):
-		w.visitor.Scalar(model.Null())
+		w.visitor.Scalar(model.Value{})
 	case w.takeWord("false"):
-		w.visitor.Scalar(model.Bool(false))
+		w.visitor.Scalar(model.Value{Kind: model.KindBool})
 	default:
 		return errSyntax
 	}
@@ -71,7 +72,8 @@ func (w *walk) follow(guide Guide) *Route {
 
 func (w *walk) number() error {
 	text := w.rest()
-	number, size := model.CutNumber(text)
+	var number model.Value
+	size := model.CutNumber(text, &number)
 	w.position += size
 	// Reporting the 1 of "1x" would be wrong, because a repair could still make another number of it.
 	if size == 0 || !w.isAtEndOfValue() {
