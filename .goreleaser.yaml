@@ -18,7 +18,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, docs/*.md, docs/*/*, completions/*]
+    files: [README.md, CONTRIBUTING.md, docs/*.md, docs/*/*, completions/*]
 
 checksum:
   name_template: checksums.txt
