@@ -45,6 +45,7 @@ func TestFiltersThatOnlyLookLikeMistakesAreAccepted(t *testing.T) {
 		"to is null",
 		"at > 2026-01",
 		"@time > 1767607200000",
+		"@time > 0",
 	} {
 		matcher, err := newMatcher(text, dataset)
 		if err != nil || len(matcher.Warnings()) > 0 {

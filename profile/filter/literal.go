@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"topiclens/model"
 	"topiclens/model/fieldpath"
@@ -159,9 +160,10 @@ func (l *literal) isTime() bool { return l.time.Kind != model.KindNull }
 func (l *literal) isBoolean() bool { return string(l.lower) == "true" || string(l.lower) == "false" }
 
 // isDuration reports whether the literal is an age as --since takes it, such as 1h or -7d.
+// A bare 0 is a duration to a flag, but here it is a number, as in "@time > 0".
 func (l *literal) isDuration() bool {
-	_, ok := model.ParseDuration(strings.TrimPrefix(string(l.text), "-"))
-	return ok
+	_, ok := model.ParseSeconds(strings.TrimPrefix(string(l.text), "-"))
+	return ok && bytes.ContainsFunc(l.text, unicode.IsLetter)
 }
 
 // isContainedIn reports whether the text of a value contains the literal, in any letter case.
