@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"topiclens/model"
 )
@@ -81,6 +82,28 @@ func asOperand(text string) string {
 	}
 	if f.root.kind == orNode {
 		return "(" + text + ")"
+	}
+	return text
+}
+
+// WithOffsets returns a filter in which each time that @time is compared with has the offset of a zone,
+// unless it has one already. A filter takes a time without an offset for UTC.
+func WithOffsets(text string, zone *time.Location) string {
+	f, err := Parse(text)
+	if err != nil || f == nil || zone == time.UTC {
+		return text // Whoever parses the result reports any mistake.
+	}
+
+	for _, t := range slices.Backward(f.terms) {
+		if t.isSearch() || t.field.root != timeRoot || t.op.looksInText() {
+			continue
+		}
+		for _, l := range slices.Backward(t.literals) {
+			if l.isTime() && !model.HasZone(string(l.text)) {
+				at := model.WallClockIn(l.time.Time(), zone)
+				text = text[:l.start] + at.Format(time.RFC3339Nano) + text[l.end:]
+			}
+		}
 	}
 	return text
 }

@@ -112,7 +112,7 @@ func (p *Query) askForFilter() {
 			if query.NamesAggregate(typed) {
 				spec.Having = typed
 			} else {
-				selection.Where = withOffsets(typed, zoneOf(p.cluster.host))
+				selection.Where = inUserZone(p.cluster.host, typed)
 			}
 			return p.start(spec, selection)
 		},

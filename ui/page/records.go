@@ -479,7 +479,7 @@ func (p *Records) encode() ([]byte, error) {
 
 func (p *Records) setFilter(where string) {
 	selection := p.selection
-	selection.Where = withOffsets(strings.TrimSpace(where), zoneOf(p.cluster.host))
+	selection.Where = inUserZone(p.cluster.host, strings.TrimSpace(where))
 	p.typedFilter = selection.Where
 	p.start(selection)
 }

@@ -96,7 +96,7 @@ func NewFilteredTopic(c *Cluster, topic, where string) (*Topic, error) {
 		return nil, err
 	}
 	p := NewTopic(c, topic, RecordsTab)
-	p.selection.Where = withOffsets(where, zoneOf(c.host))
+	p.selection.Where = inUserZone(c.host, where)
 	return p, nil
 }
 

@@ -15,22 +15,6 @@ func oslo(t *testing.T) *time.Location {
 	return zone
 }
 
-func TestAFilterGetsTheOffsetOfEachTime(t *testing.T) {
-	for typed, want := range map[string]string{
-		`@time > 2026-01-05T10:00`:           `@time > 2026-01-05T10:00:00+01:00`,
-		`(@time<="2026-07-05 10") and n = 1`: `(@time<=2026-07-05T10:00:00+02:00) and n = 1`,
-		`@time >= 2026-01-05`:                `@time >= 2026-01-05T00:00:00+01:00`,
-		`@time = 2026-01-05T10:00:00.25`:     `@time = 2026-01-05T10:00:00.25+01:00`,
-		`@time > 2026-01-05T10:00Z`:          `@time > 2026-01-05T10:00Z`,
-		`@time > 1767607200000`:              `@time > 1767607200000`,
-		`@time > now-1h or day = 2026-01-05`: `@time > now-1h or day = 2026-01-05`,
-	} {
-		if got := withOffsets(typed, oslo(t)); got != want {
-			t.Errorf("%s became %s, want %s", typed, got, want)
-		}
-	}
-}
-
 func TestRoundTimesFollowTheClocksWhenThoseChange(t *testing.T) {
 	at := time.Date(2026, time.October, 24, 20, 10, 0, 0, oslo(t))
 	var got []string

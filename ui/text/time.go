@@ -132,9 +132,6 @@ func Window(since, until, now time.Time) string {
 	}
 }
 
-// zoneSuffix matches the end of a time that names its zone. The colon tells it from the end of a date.
-var zoneSuffix = regexp.MustCompile(`:.*([Zz]|[+-][\d:]+)$`)
-
 // agePrefix matches what may stand before an age.
 var agePrefix = regexp.MustCompile(`^(now)?-`)
 
@@ -153,10 +150,10 @@ func ParseTime(written string, now time.Time) (time.Time, error) {
 		if !ok {
 			continue
 		}
-		if zoneSuffix.MatchString(written) {
+		if model.HasZone(written) {
 			return parsed.Time(), nil
 		}
-		return WallClockIn(parsed.Time(), now.Location()).UTC(), nil
+		return model.WallClockIn(parsed.Time(), now.Location()).UTC(), nil
 	}
 	// An age may also be written as -2h, or as in a filter: now-2h.
 	if age, ok := model.ParseDuration(agePrefix.ReplaceAllString(written, "")); ok {
@@ -164,9 +161,4 @@ func ParseTime(written string, now time.Time) (time.Time, error) {
 	}
 	return time.Time{}, diag.Errorf(diag.Usage, "%q is not a time", written).
 		WithHint("write an age such as 90m or 7d, or a date such as 2026-03-02T15:04:05Z")
-}
-
-// WallClockIn returns the instant at which the clocks of a zone show the same date and time as at does.
-func WallClockIn(at time.Time, zone *time.Location) time.Time {
-	return time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), zone)
 }
