@@ -60,6 +60,9 @@ func (b *backlog) handleDuringFetch(ctx context.Context, requests []kafka.FetchR
 		batches = b.reader.fetch(ctx, requests)
 		return nil
 	})
+	// If the handler panics, the fetch must still end first. It would otherwise take memory that no one gives back.
+	defer func() { _ = fetching.Wait() }()
+
 	b.handleAll()
 	if panicErr := fetching.Wait(); panicErr != nil {
 		return FailedBatches(requests, panicErr)

@@ -4,10 +4,13 @@ import (
 	"context"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"topiclens/kafka"
 	"topiclens/model"
+	"topiclens/model/diag"
 	"topiclens/model/expect"
+	"topiclens/model/task"
 )
 
 // fetchesWhenHandled reads six records, which come two at a time. For each
@@ -45,4 +48,22 @@ func TestNothingIsFetchedAheadOfRecordsThatMayCompleteTheSample(t *testing.T) {
 
 func TestNothingIsFetchedAheadOfHugeRecords(t *testing.T) {
 	expect.Equal(t, fetchesWhenHandled(t, model.Selection{}, maxBacklogBytes), []int{1, 2, 3})
+}
+
+func TestNoFetchOutlivesAReadWhoseHandlerPanics(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sparse := &sparseCluster{records: offsets{0: {0, 1}}, recordsPerFetch: 1}
+		slow := withFetch(sparse, func(ctx context.Context, requests []kafka.FetchRequest) []kafka.Batch {
+			_ = task.Sleep(t.Context(), time.Second)
+			return sparse.Fetch(ctx, topicName, requests)
+		})
+
+		err := task.Recover(func() error {
+			faulty := func([]model.Record) { panic("a bug") }
+			return Read(t.Context(), slow, Request{Topic: topicEndingAt(2)}, faulty).Err
+		})
+
+		expect.Equal(t, diag.Cause(err), "internal error: a bug")
+		expect.Equal(t, sparse.fetches, 2)
+	})
 }
