@@ -1,8 +1,10 @@
 package schema
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"strconv"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/sr"
@@ -103,6 +105,33 @@ func TestASubjectThatItsBatchDoesNotServeGetsItsOwnRequest(t *testing.T) {
 			f.assertRequests(singleRequests, test.wantSingles)
 		})
 	}
+}
+
+func TestABatchThatEndsBetweenTwoVersionsIsNotTrusted(t *testing.T) {
+	f := newFixture(t)
+	subjects := f.registerSubjects(minExpectedPerBatch)
+	last := subjects[len(subjects)-1]
+	f.register(last, sr.TypeAvro, `"long"`)
+
+	var everyVersion []sr.SubjectSchema
+	for _, subject := range subjects {
+		first, _ := f.registry.GetSchema(subject, 1)
+		everyVersion = append(everyVersion, first)
+	}
+	second, _ := f.registry.GetSchema(last, 2)
+	everyVersion = append(everyVersion, second)
+	f.registry.Intercept(func(w http.ResponseWriter, r *http.Request) (handled bool) {
+		if r.URL.Path != "/schemas" {
+			return false
+		}
+		limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
+		_ = json.NewEncoder(w).Encode(everyVersion[:min(limit, len(everyVersion))])
+		return true
+	})
+
+	f.cache.Expect(t.Context(), subjects)
+
+	expect.Equal(t, f.latest(last).Schema.Version, 2)
 }
 
 func TestARefreshForgetsTheBatches(t *testing.T) {

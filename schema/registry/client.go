@@ -168,20 +168,24 @@ func (c *Client) LatestOfRange(ctx context.Context, offset, count int) (map[stri
 	ctx, cancel := context.WithTimeout(ctx, rangeTimeout)
 	defer cancel()
 
+	// A registry that ignores latestOnly gives a subject once for each version. Asking for one
+	// more than is wanted shows that even for the last subject, whose newer versions would be cut off.
 	var page []Entry
-	path := fmt.Sprintf("/schemas?latestOnly=true&offset=%d&limit=%d", offset, count)
+	path := fmt.Sprintf("/schemas?latestOnly=true&offset=%d&limit=%d", offset, count+1)
 	if err := c.get(ctx, path, &page); err != nil {
 		return nil, err
 	}
 	entries := make(map[string]*Entry, len(page))
 	for i := range page {
 		entry := &page[i]
-		// A subject comes twice if the registry ignores latestOnly.
 		isComplete := entry.Subject != "" && entry.Version > 0 && entry.ID > 0 && entry.Text != ""
 		if !isComplete || entries[entry.Subject] != nil {
 			return nil, c.unavailable("it does not list the newest schemas", notARegistryHint)
 		}
 		entries[entry.Subject] = entry
+	}
+	if len(page) > count {
+		delete(entries, page[len(page)-1].Subject)
 	}
 	return entries, nil
 }
