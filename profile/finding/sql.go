@@ -13,12 +13,20 @@ import (
 // This file masks the literals of an SQL expression. Engines print expressions in forms of their own, such as
 // SEARCH(card, ['1', '2']) for IN, so it follows no grammar. It needs only quotes, brackets and a few words.
 
+const (
+	// sqlString matches a string literal, with any prefix such as X or _UTF-16LE. It may lack its end, if the text
+	// was cut. Only some engines escape a quote with a backslash, so that counts only before a letter: 'O\'Neil'.
+	sqlString     = `(?:_[A-Z][\w-]*|[xXnNeEbBrR])?'(?:\\'\pL|[^']|'')*'?`
+	sqlQuotedName = "`[^`]*`" + `|"[^"]*"`
+	// sqlWord takes in all that an address or a date can hold, since some engines do not quote those.
+	// It ends before "..", which makes a range. In a description it can have an apostrophe, as in "customer's".
+	sqlWord          = `(?:\.?` + sqlWordCharacter + `)+(?:'[a-z]\b)?`
+	sqlWordCharacter = `[^\s'"(){}\[\],;=<>!|.]`
+)
+
 var (
-	// sqlToken matches a string literal, a quoted name, a word, or one other character. A literal may lack its end,
-	// if the text was cut. A word takes in all that an address or a date can hold, since some engines do not quote
-	// those. It ends before "..", which makes a range.
-	sqlToken = regexp.MustCompile(`(?s)(?:_[A-Z][\w-]*|[xXnNeEbBrR])?'(?:[^']|'')*'?|` + "`[^`]*`|" + `"[^"]*"|` +
-		`(?:[^\s'"(){}\[\],;=<>!|.]|\.[^\s'"(){}\[\],;=<>!|.])+(?:'[a-z]\b)?|.`)
+	// sqlToken matches a string literal, a quoted name, a word, or one other character.
+	sqlToken = regexp.MustCompile(`(?s)` + sqlString + `|` + sqlQuotedName + `|` + sqlWord + `|.`)
 	// sqlNumber captures a number, a date or a time, without a type after it as in 12L:BIGINT.
 	sqlNumber = regexp.MustCompile(`^-?(\d[\d.:/-]*?)L?(:[A-Z]\w*)?$`)
 	// keyedFunction matches the names of functions that take a key or a salt.
@@ -93,6 +101,14 @@ func MaskSQL(expression, column string) string {
 	return masked.String() + expression[done:]
 }
 
+// MaskJobName masks the literals in the name of a job. Flink names a query that has no name after its SQL.
+func MaskJobName(name string) string {
+	if !strings.HasPrefix(strings.ToUpper(name), "SELECT") {
+		return name
+	}
+	return MaskSQL(name, "")
+}
+
 // sqlValues returns the literals and the words of an expression, in order.
 func sqlValues(expression string) []sqlValue {
 	var values []sqlValue
@@ -146,7 +162,8 @@ func newSQLValue(token string, start int, scope sqlScope) sqlValue {
 	case quote >= 0 && !isPossessive:
 		value.isString = true
 		value.start += quote + 1
-		if isClosed := strings.Count(token, "'")%2 == 0; isClosed {
+		isClosed := strings.HasSuffix(token[quote+1:], "'")
+		if isClosed {
 			value.end--
 		}
 	default:

@@ -19,6 +19,7 @@ func TestMaskSQLMasksOnlyPersonalAndSecretLiterals(t *testing.T) {
 		"SUBSTRING(card_number, 1, 4) = code AND CHAR_LENGTH(phone) > 10 AND email <> '' AND share('abc') > 0",
 		"CASE((last_name = '«Okafor»'), 'VIP', (status = 'NEW'), 'fresh', email)",
 		"CASE WHEN surname = '«O''Neil»' THEN 'VIP' ELSE 'other' END",
+		`surname = '«O\'Neil»' AND password = '«plum»' AND path LIKE 'a%' ESCAPE '\' AND phone = '«4155550100»'`,
 		"(contact <> '«jane.doe@corp.example»') AND (status = 'PAID')",
 		"email = '«a@b.c»' OR email LIKE '«jane.doe%»' OR LIKE(LOWER(users.email), '«bob%»')",
 		"SEARCH(c7, [(-∞..'«4111111111111111»'), ('«4111111111111111»'..+∞)])",

@@ -21,6 +21,7 @@ import (
 	"topiclens/model/diag"
 	"topiclens/model/recipe"
 	"topiclens/model/task"
+	"topiclens/profile/finding"
 	"topiclens/profile/lineage/flinkplan"
 )
 
@@ -145,7 +146,7 @@ func readFlinkCluster(ctx context.Context, in *inputs, config *recipe.Flink, fou
 	var jobs []*flinkJob
 	metrics := metricsReader{client: client}
 	for i, listedJob := range listed {
-		listedJob.Name = maskJobName(listedJob.Name)
+		listedJob.Name = finding.MaskJobName(listedJob.Name)
 		if errs[i] != nil {
 			found.Failures.AddError(fmt.Errorf("no lineage from %w", errs[i]), listedJob.Name)
 			continue

@@ -246,14 +246,6 @@ func maskLiterals(job *model.Job) {
 	}
 }
 
-// maskJobName masks the literals in the name of a job. Flink names a query that has no name after its SQL.
-func maskJobName(name string) string {
-	if !strings.HasPrefix(strings.ToUpper(name), "SELECT") {
-		return name
-	}
-	return finding.MaskSQL(name, "")
-}
-
 // mergeGroupIntoOwners moves a consumer group into the jobs that read through it, so that they do not show twice.
 func mergeGroupIntoOwners(jobs map[model.Vertex]*model.Job, group model.Vertex, owners []model.Vertex) {
 	groupJob := jobs[group]

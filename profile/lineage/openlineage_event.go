@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"topiclens/model"
+	"topiclens/profile/finding"
 )
 
 const (
@@ -105,7 +106,7 @@ func parseEvent(data []byte) (*event, bool) {
 		return nil, false
 	}
 	e.followSymlinks()
-	e.Job.Name = maskJobName(e.Job.Name)
+	e.Job.Name = finding.MaskJobName(e.Job.Name)
 	return &e, e.Job.Name != "" || e.Dataset.Name != ""
 }
 

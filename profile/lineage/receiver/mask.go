@@ -3,7 +3,6 @@ package receiver
 import (
 	"bytes"
 	"encoding/json"
-	"strings"
 
 	"topiclens/profile/finding"
 )
@@ -37,10 +36,11 @@ func maskSQL(value any, parent, key string) any {
 		}
 	case string:
 		isExpression := key == "transformationDescription" || (parent == "transformations" && key == "description")
-		// Flink names a query that has no name after its SQL.
-		isQuery := key == "query" || (parent == "job" && strings.HasPrefix(strings.ToUpper(value), "SELECT"))
-		if isExpression || isQuery {
+		if isExpression || key == "query" {
 			return finding.MaskSQL(value, "")
+		}
+		if parent == "job" {
+			return finding.MaskJobName(value)
 		}
 	}
 	return value

@@ -50,9 +50,15 @@ type dataset struct {
 }
 
 func parseEvent(data []byte) (*event, bool) {
+	if !json.Valid(data) {
+		return nil, false
+	}
 	line, err := withMaskedSQL(data)
+	if err != nil {
+		return nil, false
+	}
 	e := event{line: line}
-	if err != nil || !json.Valid(data) || json.Unmarshal(line, &e) != nil {
+	if json.Unmarshal(line, &e) != nil {
 		return nil, false
 	}
 	e.datasets = sha256.Sum256(fmt.Appendf(nil, "%q %q", e.Inputs, e.Outputs))
