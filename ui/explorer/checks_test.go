@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topiclens/kafka/kafkatest"
 )
@@ -70,4 +71,27 @@ func TestASavedDraftHasOnlyTheKeptRulesAndBecomesTheContract(t *testing.T) {
 	s.press("w")
 	s.typeLine("until 3d")
 	s.sees(`\? error`, `the window has no records`).without(`passed`)
+}
+
+func TestTheResultsOfAStoppedCheckAreNotSaved(t *testing.T) {
+	t.Parallel()
+	cluster := ordersWithIncident(t)
+	m := newMachine(t, cluster)
+	s := m.explore(120, 35)
+	s.press("enter", "8")
+	s.sees(`✗ failed country`)
+	s.press("ctrl+s")
+	s.replaceAnswer(m.path("mine.yaml"))
+	s.sees(`contract · mine.yaml`, `✗ failed country`)
+
+	cluster.Brokers.ControlKey(kmsg.Metadata.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.Brokers.KeepControl()
+		return nil, nil, true // The broker never answers.
+	})
+	s.press("w")
+	s.typeLine("all")
+	s.press("esc", "ctrl+s")
+	s.typeLine(m.path("results.csv"))
+
+	s.sees(`not saved: the check did not finish`)
 }

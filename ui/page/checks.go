@@ -224,10 +224,7 @@ func (p *Checks) Actions() []Action {
 			p.window = window
 			p.check()
 		}
-		name := p.topic + "-checks.csv"
-		results := savedTable{what: "results", suggestion: name, snapshot: p.snapshotTable, waitFor: p}
-		save := saveTableAction(host, results).withHint("save")
-		actions = append(actions, windowAction(host, model.Selection{}, recheck), save)
+		actions = append(actions, windowAction(host, model.Selection{}, recheck), p.saveResultsAction())
 	}
 	copyRule := p.list.copyAction("the result", func(result *contract.Result) string {
 		return fmt.Sprintf("%s %s: %s; %s", p.topic, result.Status, result.Rule.Sentence(), result.Finding())
@@ -275,7 +272,23 @@ func (p *Checks) saveDraft() {
 	})
 }
 
-func (p *Checks) snapshotTable() *table.Table { return table.Checks(slices.Clone(p.list.Rows())) }
+func (p *Checks) saveResultsAction() Action {
+	return saveTableAction(p.cluster.host, savedTable{
+		what:       "results",
+		suggestion: p.topic + "-checks.csv",
+		snapshot:   func() *table.Table { return table.Checks(p.list.Rows()) },
+		waitFor:    p,
+		failure:    p.whyUnchecked,
+	}).withHint("save")
+}
+
+// whyUnchecked returns an error if the rules have no results. In a file they would read as having no violations.
+func (p *Checks) whyUnchecked() error {
+	if p.report != nil {
+		return nil
+	}
+	return errors.New("the check did not finish; ctrl+r runs it again")
+}
 
 // CommandLine implements [CommandPage].
 func (p *Checks) CommandLine() ([]string, error) {

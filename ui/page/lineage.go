@@ -117,7 +117,7 @@ func (p *Lineage) Actions() []Action {
 func (p *Lineage) snapshotTable() *table.Table {
 	columns := []table.Column{{Name: "from"}, {Name: "to"}, {Name: "side"}, {Name: "evidence"}}
 	edges := slices.DeleteFunc(slices.Clone(p.list.Rows()), isRootRow)
-	return table.Of(columns, edges, func(row text.LineageRow) table.Row {
+	result := table.Of(columns, edges, func(row text.LineageRow) table.Row {
 		from, to := edgeEnds(row)
 		side := "downstream"
 		if row.Upstream {
@@ -126,6 +126,10 @@ func (p *Lineage) snapshotTable() *table.Table {
 		evidence := strings.Join(row.Evidence, ", ")
 		return table.Row{table.Text(from), table.Text(to), table.Text(side), table.TextOrNull(evidence)}
 	})
+	if p.isPartial() {
+		result.Notes = []string{"partial: not every source of lineage was read"}
+	}
+	return result
 }
 
 // CommandLine implements [CommandPage].

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -325,13 +326,17 @@ func (p *Timeline) saveAction() Action {
 		suggestion: p.topic + ".changes.csv",
 		waitFor:    p,
 		failure:    func() error { return p.search.Err },
-		snapshot: func() *table.Table {
-			if p.search.Result == nil {
-				return table.Changes(nil)
-			}
-			return table.Changes(p.search.Result.Changes)
-		},
+		snapshot:   p.changesTable,
 	})
+}
+
+func (p *Timeline) changesTable() *table.Table {
+	result := cmp.Or(p.search.Result, &change.Result{})
+	changes := table.Changes(result.Changes)
+	if p.isStopped || len(result.Sample.Partial) > 0 {
+		changes.Notes = []string{"partial: the search did not read all that it needed"}
+	}
+	return changes
 }
 
 // CommandLine implements [CommandPage].

@@ -206,7 +206,13 @@ func (p *Trace) Actions() []Action {
 			host.Push(newPager(host, "not searched whole", "not-searched.txt", strings.Join(p.gaps, "\n\n")))
 		}})
 	}
-	save := saveTableAction(host, savedTable{what: "hits", suggestion: "trace.csv", snapshot: p.hitsTable, waitFor: p})
+	save := saveTableAction(host, savedTable{
+		what:       "hits",
+		suggestion: "trace.csv",
+		snapshot:   p.hitsTable,
+		waitFor:    p,
+		failure:    func() error { return p.snapshot.Err },
+	})
 	actions = append(actions,
 		save.withHint("save"),
 		Action{Key: KeyRefresh, Run: p.start},
