@@ -13,6 +13,10 @@ import (
 	"topiclens/model/diag"
 )
 
+// Cores is how many goroutines should share work that keeps the processor busy. It is GOMAXPROCS
+// as the program started, because the explorer later raises that to have threads to spare for its screen.
+var Cores = runtime.GOMAXPROCS(0)
+
 // Recover calls work and returns its error. If work panics, it returns the panic as an error.
 func Recover(work func() error) (err error) {
 	defer func() {

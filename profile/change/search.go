@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"runtime"
 	"slices"
 	"time"
 
@@ -97,7 +96,7 @@ func (s *search) run(columns []*column, isAsked bool) ([]located, error) {
 	}
 	byColumn := make([][]located, len(columns))
 	// What was read before a cancellation is still searched, which takes only a moment.
-	err := task.ForEach(context.Background(), len(columns), runtime.GOMAXPROCS(0), func(i int) {
+	err := task.ForEach(context.Background(), len(columns), task.Cores, func(i int) {
 		if columns[i].path == PartitionPath {
 			byColumn[i] = s.volumeChanges()
 		} else {

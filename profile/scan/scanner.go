@@ -22,6 +22,7 @@ import (
 	"topiclens/kafka/sample"
 	"topiclens/model"
 	"topiclens/model/diag"
+	"topiclens/model/task"
 	"topiclens/profile/filter"
 	"topiclens/schema/resolve"
 )
@@ -54,7 +55,7 @@ type Scanner struct {
 // NewScanner returns a scanner of a cluster.
 func NewScanner(cluster kafka.Cluster, options Options) *Scanner {
 	if options.Workers == 0 {
-		options.Workers = runtime.GOMAXPROCS(0)
+		options.Workers = task.Cores
 	}
 	if options.MemoryLimit == 0 {
 		options.MemoryLimit = defaultMemoryLimit

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"topiclens/kafka/recording"
 	"topiclens/kafka/transport"
 	"topiclens/model/recipe"
+	"topiclens/model/task"
 	"topiclens/schema"
 	"topiclens/schema/registry"
 )
@@ -107,10 +107,6 @@ func (s Source) replayConnection(info Info, registryURL string) (*Connection, er
 	return c, nil
 }
 
-// cores is how many goroutines could run at once when the program started.
-// The explorer later allows a few more, which workers must leave to its screen.
-var cores = runtime.GOMAXPROCS(0)
-
 // Prepare reads the settings and the files that they name, and uses no network. It is
 // for a caller that tests the brokers and the registry apart, or needs only the registry.
 func (s Source) Prepare(settings recipe.Connection) (*Connection, error) {
@@ -121,7 +117,7 @@ func (s Source) Prepare(settings recipe.Connection) (*Connection, error) {
 	c := &Connection{credentials: credentials}
 	c.Security = credentials.Label
 	c.Warnings = slices.Clone(credentials.Warnings)
-	c.Workers = cores
+	c.Workers = task.Cores
 	if err := s.openRegistry(c, settings); err != nil {
 		c.Close()
 		return nil, err

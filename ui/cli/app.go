@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -39,7 +37,8 @@ func newApp(process Process) *app {
 	return &app{Process: process, pacer: kafka.NewPacer()}
 }
 
-// Now returns the time in UTC, which is thereby the zone of every time that a command prints or reads.
+// Now returns the time in UTC. Package text writes and reads times in the zone of the present that it is given,
+// so commands use UTC. What needs the machine's own zone, such as a recipe's days of profiling, takes Process.Now.
 func (a *app) Now() time.Time { return a.Process.Now().UTC() }
 
 // onExit registers a function to call when the command ends.
@@ -95,36 +94,6 @@ func (a *app) finish(report *diag.Report, printErr error) error {
 	}
 	a.say("the result is partial")
 	return diag.First(printErr, errReported)
-}
-
-// setGCPercent sets the garbage collector's target until the command ends, unless the user has set GOGC.
-func (a *app) setGCPercent(percent int) {
-	if _, chosen := a.Env("GOGC"); chosen {
-		return
-	}
-	before := debug.SetGCPercent(percent)
-	a.onExit(func() { debug.SetGCPercent(before) })
-}
-
-// addGCHeadroom lets so many more bytes of garbage gather between collections until the command ends, unless
-// the user has set GOGC. The collector counts a block that is never touched, and the system gives it no memory.
-// A higher percentage would do the same for a small heap, but would also multiply a large one.
-func (a *app) addGCHeadroom(bytes int) {
-	if _, chosen := a.Env("GOGC"); chosen {
-		return
-	}
-	block := make([]byte, bytes)
-	a.onExit(func() { runtime.KeepAlive(block) })
-}
-
-// setMemoryLimit makes the garbage collector keep the process near a size
-// until the command ends, unless the user has set GOMEMLIMIT.
-func (a *app) setMemoryLimit(bytes int64) {
-	if _, chosen := a.Env("GOMEMLIMIT"); chosen {
-		return
-	}
-	before := debug.SetMemoryLimit(bytes)
-	a.onExit(func() { debug.SetMemoryLimit(before) })
 }
 
 // temporaryFile creates a file that is removed when the command ends.

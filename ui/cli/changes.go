@@ -16,9 +16,6 @@ import (
 	"topiclens/ui/text"
 )
 
-// changesHeapBytes leaves room for the largest table of cells that a search makes, and for its fetches.
-const changesHeapBytes = 100 << 20
-
 // changesCommand finds the moments at which a topic's records changed.
 type changesCommand struct {
 	*app

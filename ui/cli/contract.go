@@ -67,7 +67,7 @@ func (c *suggestCommand) run(ctx context.Context, topic string) error {
 	if c.read.reveal {
 		c.warn("--reveal is ignored, since a contract never holds a personal value")
 	}
-	c.setGCPercent(scanGCPercent)
+	c.tuneForScan()
 	overrides, err := session.CompileOverrides(c.read.decoding)
 	if err != nil {
 		return err

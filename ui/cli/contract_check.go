@@ -108,7 +108,7 @@ func (c *contractCheckCommand) run(ctx context.Context, names []string) error {
 	var opened *session.Session
 	var reports []*contract.Report
 	if len(contracts) > 0 {
-		c.setGCPercent(scanGCPercent)
+		c.tuneForScan()
 		opened, reports, err = c.checkAll(ctx, contracts, window, profile.ReadOptions{Overrides: overrides})
 		if err != nil {
 			return err

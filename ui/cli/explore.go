@@ -53,8 +53,7 @@ func (c *exploreCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.paceGC(ctx)
-	c.addSpareThreads()
+	c.tuneForExplorer(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 

@@ -96,23 +96,6 @@ func (c *ingestCommand) reportTarget() string {
 	return c.reportTo
 }
 
-// tuneGC suits the garbage collector to the size of the run's profiles. Small ones make much garbage
-// and keep little, so without headroom the collector would run after every few topics.
-func (c *ingestCommand) tuneGC(profiling *recipe.Profiling) {
-	const (
-		smallSample = 10_000
-		headroom    = 24 << 20
-	)
-	if !profiling.Enabled {
-		return
-	}
-	if profiling.SampleSize <= smallSample {
-		c.addGCHeadroom(headroom)
-	} else {
-		c.setGCPercent(scanGCPercent)
-	}
-}
-
 func (c *ingestCommand) run(ctx context.Context) error {
 	log, err := c.openLog(logFlags{debug: c.logging.debug, file: ingest.ShardFile(c.shard.Shard, c.logging.file)})
 	if err != nil {
@@ -129,7 +112,7 @@ func (c *ingestCommand) run(ctx context.Context) error {
 	if r.Sink.Type == "" && !c.dryRun {
 		return errNoSink
 	}
-	c.tuneGC(&r.Source.Profiling)
+	c.tuneForIngest(&r.Source.Profiling)
 
 	status := c.statusLine()
 	options := c.runOptions(c.runFlags, status)

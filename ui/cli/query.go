@@ -17,13 +17,8 @@ import (
 	"topiclens/ui/text"
 )
 
-const (
-	// terminalRows is how many rows a table has in a terminal, unless --limit says otherwise.
-	terminalRows = 50
-
-	// queryHeapBytes is the size near which the garbage collector keeps a query with millions of groups.
-	queryHeapBytes = 400 << 20
-)
+// terminalRows is how many rows a table has in a terminal, unless --limit says otherwise.
+const terminalRows = 50
 
 // queryCommand groups a topic's records and aggregates their fields.
 type queryCommand struct {

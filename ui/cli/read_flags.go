@@ -82,14 +82,11 @@ func (f *readFlags) selection(now time.Time) (model.Selection, error) {
 	return selection, nil
 }
 
-// scanGCPercent keeps the heap of a scan small. Most of it is fetched bytes, which cost little to collect.
-const scanGCPercent = 65
-
 // openTopic opens the cluster, and returns a reader that decodes and masks the topic as the flags say.
 func (f *readFlags) openTopic(
 	ctx context.Context, a *app, topic string, options openOptions,
 ) (*profile.TopicReader, error) {
-	a.setGCPercent(scanGCPercent)
+	a.tuneForScan()
 	overrides, err := session.CompileOverrides(f.decoding)
 	if err != nil {
 		return nil, err
