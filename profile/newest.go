@@ -57,8 +57,10 @@ func (r *TopicReader) readNewest(
 }
 
 // rangesSince returns the topic's offset ranges. Those of the given partitions start at their first record of that
-// time or later, if the broker tells which that is. Unlike a selection's Since this never makes a read longer,
-// as that would in a partition with one old record that is dated in the future.
+// time or later, if the broker tells which that is.
+//
+// Setting the selection's Since would not do. A read then goes on until it has enough records of
+// that time, which takes all of a partition that begins with one record dated in the future.
 func (r *TopicReader) rangesSince(ctx context.Context, since time.Time, partitions []int32) []model.OffsetRange {
 	asked := r.topic
 	asked.Partitions = slices.DeleteFunc(slices.Clone(asked.Partitions), func(partition model.Partition) bool {

@@ -319,7 +319,8 @@ func (c *catalog) removals(ctx context.Context, urns []string) ([]aspect.Proposa
 	return proposals, nil
 }
 
-// keepLifecycleStages lays each status among the proposals, in place, over the one that the server stores.
+// keepLifecycleStages merges each status among the proposals, in place, with the one
+// that the server stores. Sent as it is, a status would clear the entity's lifecycle stage.
 func keepLifecycleStages(ctx context.Context, server *datahub.Client, proposals []aspect.Proposal) error {
 	var urns []string
 	for _, proposal := range proposals {

@@ -16,7 +16,8 @@ const maxBacklogBytes = 20 << 20
 type backlog struct {
 	reader *reader
 	handle recordHandler
-	// canWait is false if the next fetch depends on these records. The backlog then stays empty.
+	// canWait is false if the next fetch depends on these records. They
+	// then go to the handler as they arrive, and the backlog stays empty.
 	canWait bool
 
 	runs  []recordRun

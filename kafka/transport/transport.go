@@ -137,8 +137,8 @@ func checkRedirect(request *http.Request, via []*http.Request) error {
 type retryingTransport struct {
 	config Config
 	next   http.RoundTripper
-	// hasLasting500 is set once a request has got the status 500 to its last retry. One bad request gets that
-	// every time, and so does any while the service's database is away. Only the first is waited for as an outage.
+	// hasLasting500 is set once a request has used up its retries on the status 500. That status can mean an outage
+	// of the service's database, or one bad request. So only the first such request waits as long as for an outage.
 	hasLasting500 atomic.Bool
 	// requestSlots is a semaphore for the requests in flight.
 	requestSlots chan struct{}

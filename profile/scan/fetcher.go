@@ -37,7 +37,7 @@ type fetcher struct {
 	wasStopped bool
 
 	// memory holds the records of the latest fetch, which take heldBytes. Those of the fetch before
-	// are no longer counted. If the read fetches ahead, a few of them are still being handed on.
+	// are no longer counted, although a read that fetches ahead is still handing them on.
 	memory    readMemory
 	heldBytes int64
 	// largestBatch is the most bytes that one partition has sent at once, or zero before the first.

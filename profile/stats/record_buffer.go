@@ -97,6 +97,7 @@ func (b *recordBuffer) Scalar(v model.Value) {
 	buffered.Scale = v.Scale
 	buffered.Single = v.Single
 	buffered.Int = v.Int
+	// Storing a pointer is slow while the garbage collector runs, and most numbers replace a number.
 	if buffered.Bytes != nil || v.Bytes != nil {
 		buffered.Bytes = v.Bytes
 	}

@@ -1,7 +1,7 @@
 package stats
 
-// sightings remembers, with one bit each, the values that have an entry in the counts or have
-// come since those were last pruned. It can take a new value for one of them, but never the other way round.
+// sightings is a Bloom filter, with one hash, of the values that have an entry in the counts or have
+// come since those were last pruned. It can mistake a new value for a known one, but never a known one for new.
 //
 // In a field of ids, nearly every value would get an entry only to lose it at the next
 // prune. Giving entries only to those that come twice saves a tenth of a profile's time.

@@ -31,10 +31,10 @@ func (s *sortedCounts) add(position int, approx float64) {
 func (s *sortedCounts) sort() {
 	sortKeys(s.keys)
 
-	// Rounding can move a value to the next leading bits, and no further.
+	// Only runs of close neighbours can be in the wrong order.
 	start := 0
 	for end := 1; end <= len(s.keys); end++ {
-		if end < len(s.keys) && s.keys[end]>>positionBits <= s.keys[end-1]>>positionBits+1 {
+		if end < len(s.keys) && areClose(s.keys[end-1], s.keys[end]) {
 			continue
 		}
 		if end-start > 1 {
@@ -43,6 +43,9 @@ func (s *sortedCounts) sort() {
 		start = end
 	}
 }
+
+// areClose reports whether the leading bits of two keys differ by at most one, as far as rounding can move a value.
+func areClose(lower, higher uint64) bool { return (higher>>positionBits)-(lower>>positionBits) <= 1 }
 
 // sortExactly sorts keys by their values.
 func (s *sortedCounts) sortExactly(keys []uint64) {

@@ -166,13 +166,14 @@ func (c *valueCounts) value(entry *countEntry) model.Value {
 	return v
 }
 
-// skipsOnce reports whether a value has no entry, and can go uncounted this time.
-// That is allowed once between two prunes, each of which adds one to maxDropped for it.
-func (c *valueCounts) skipsOnce(hash uint64) bool { return c.seen != nil && c.seen.add(hash) }
+// markIfUnseen reports whether a value has no entry and comes for the first time since the last prune, and
+// remembers that it has come. Such a value need not be counted. Before the first prune, it always reports false.
+func (c *valueCounts) markIfUnseen(hash uint64) bool { return c.seen != nil && c.seen.add(hash) }
 
-// needsPruning reports whether counts that may be pruned are full.
+// needsPruning reports whether maxFrequent values have an entry, or have been seen since the last prune.
 func (c *valueCounts) needsPruning() bool {
-	return len(c.entries) >= maxFrequent || c.seen != nil && c.seen.count >= maxFrequent
+	hasSeenMany := c.seen != nil && c.seen.count >= maxFrequent
+	return len(c.entries) >= maxFrequent || hasSeenMany
 }
 
 // prune drops the rarer values, so that at most half of maxFrequent are left.
@@ -202,7 +203,11 @@ func (c *valueCounts) prune(b *budget) {
 	c.entries = entries
 	c.text = text
 	c.rebuildIndex(4 * maxFrequent)
+	c.resetSightings()
+}
 
+// resetSightings forgets the values that have no entry. Each of them can then go uncounted once more.
+func (c *valueCounts) resetSightings() {
 	if c.seen == nil {
 		c.seen = new(sightings)
 	}

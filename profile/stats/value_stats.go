@@ -37,7 +37,7 @@ func (s *valueStats) add(v *model.Value, n int64, b *budget) model.Traits {
 	hash := hashValue(v)
 
 	var traits model.Traits
-	if n == 1 && s.counts.skipsOnce(hash) {
+	if n == 1 && s.counts.markIfUnseen(hash) {
 		traits = s.addNew(hash, v, b)
 	} else {
 		entry := s.counts.find(hash)
@@ -63,7 +63,7 @@ func (s *valueStats) add(v *model.Value, n int64, b *budget) model.Traits {
 	return traits
 }
 
-// addNew does all but count a value that has no entry, and returns its traits.
+// addNew adds a value that has no entry to the sketch and the lengths, and returns its traits. It does not count it.
 func (s *valueStats) addNew(hash uint64, v *model.Value, b *budget) model.Traits {
 	s.prepareFor(hash, v, b)
 	if v.Kind.IsText() {
@@ -234,6 +234,9 @@ func (s *valueStats) memoryBytes() int {
 	}
 
 	total := sliceBytes(s.counts.entries) + sliceBytes(s.counts.index) + sliceBytes(s.counts.text)
+	if s.counts.seen != nil {
+		total += sliceBytes(s.counts.seen.bits[:])
+	}
 	total += sliceBytes(s.samples.kept)
 	for i := range s.samples.kept {
 		total += len(s.samples.kept[i].Value.Bytes)

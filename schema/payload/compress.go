@@ -70,6 +70,7 @@ func isCompressed(data []byte) bool {
 
 func (c *compression) starts(data []byte) bool {
 	for _, signature := range c.signatures {
+		// The first byte rules out nearly all data, and is quicker to compare.
 		if len(data) > 0 && data[0] == signature[0] && bytes.HasPrefix(data, []byte(signature)) {
 			return true
 		}

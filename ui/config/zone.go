@@ -24,7 +24,7 @@ func (f File) LocalTime() bool {
 }
 
 // SetLocalTime stores whether the user wants to see times in the local zone.
-// For UTC it removes the key, which releases from before it would refuse.
+// For UTC it removes the key, because earlier releases refuse a file that has it.
 func (f File) SetLocalTime(isLocal bool) error {
 	if f.LocalTime() == isLocal {
 		return nil

@@ -101,10 +101,10 @@ type Host interface {
 	// Go runs work in the background, and then the function that it returns on the UI's goroutine.
 	// Use a [Task] for work that should end with its page.
 	Go(work func() (then func()))
-	// Now returns the time in the zone that the user chose. Package text writes other times in that zone.
 	// WhenLoaded calls then as soon as a part of the current page has stopped loading, which may be at once.
 	// If the page is closed before that, it calls ifClosed.
 	WhenLoaded(part LoadingPage, then, ifClosed func())
+	// Now returns the time in the zone that the user chose. Package text writes other times in that zone.
 	Now() time.Time
 	Theme() *widget.Theme
 	// Spinner returns the spinner's current glyph. See [LoadingPage].

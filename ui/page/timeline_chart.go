@@ -19,7 +19,8 @@ const (
 	figureWidth     = 8
 	chartMargin     = seriesNameWidth + figureWidth + len(" | ")
 	// Below the bars lie the axis, the records, the times, and the figures under the cursor.
-	chartFootHeight   = 4
+	chartFootHeight = 4
+	// cursorFactsIndent is the margin of those figures.
 	cursorFactsIndent = 2
 	// minRecordsPerBar keeps the bars of a small topic from being mostly noise. They are then drawn wider.
 	minRecordsPerBar = 25
