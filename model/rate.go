@@ -24,8 +24,11 @@ func ParseByteRate(text string) (ByteRate, error) {
 	if text == "0" {
 		return 0, nil
 	}
-	rate, ok := ParseSize(strings.TrimSuffix(strings.ToLower(text), "/s"))
-	if !ok {
+	size := strings.TrimSuffix(strings.ToLower(text), "/s")
+	rate, ok := ParseSize(size)
+	// A bare number could as well be meant as megabytes or records.
+	hasUnit := strings.HasSuffix(size, "b")
+	if !ok || !hasUnit {
 		return 0, errors.New("give a rate such as 5MB/s or 512KiB/s, or 0 for no limit")
 	}
 	if bitsPattern.MatchString(text) {

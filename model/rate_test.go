@@ -18,7 +18,7 @@ func TestByteRatesAreReadAsPeopleWriteThem(t *testing.T) {
 			t.Errorf("%q gives %d and %v, want %d", text, got, err, want)
 		}
 	}
-	for _, text := range []string{"", "5", "fast", "-1MB/s", "5Mb/s", "5MB/h", "0.1kB/s", "0MB/s", "1e9B/s"} {
+	for _, text := range []string{"", "5", "5000", "fast", "-1MB/s", "5Mb/s", "5MB/h", "0.1kB/s", "0MB/s", "1e9B/s"} {
 		if got, err := ParseByteRate(text); err == nil {
 			t.Errorf("%q gives %d, want an error", text, got)
 		}
