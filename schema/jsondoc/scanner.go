@@ -93,7 +93,8 @@ func (s *scanner) escapedString() ([]byte, bool) {
 		return nil, false
 	}
 
-	// The decoder does not tell how far it has read. Since the string is valid, the first quote without an escape ends it.
+	// The decoder does not tell how far it has read.
+	// Since the string is valid, the first quote without an escape ends it.
 	end := endOfPlainText(s.text, s.position+1)
 	for s.text[end] == '\\' {
 		end = endOfPlainText(s.text, end+len(`\"`))

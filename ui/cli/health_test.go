@@ -104,7 +104,7 @@ func TestComparingTopicsWindowsAndClusters(t *testing.T) {
 	s.run("compare orders@9d..8d orders", exitOK, "A has no record that decodes")
 
 	s.run("compare orders orders", exitUsage, "orders@2d..1d")
-	s.run("compare orders@yesterday.. orders", exitUsage, "is not a time")
+	s.run("compare orders@lately.. orders", exitUsage, "is not a time")
 	s.run("compare orders ordres", exitFailure, "did you mean orders")
 
 	other := kafkatest.New(t)
