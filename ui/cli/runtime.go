@@ -38,7 +38,7 @@ const (
 
 // tuneForScan keeps the heap small. Most of that of a scan is fetched bytes, which cost little to collect.
 func (a *app) tuneForScan() {
-	const scanGCPercent = 65
+	const scanGCPercent = 55
 	a.setGCPercent(scanGCPercent)
 }
 
