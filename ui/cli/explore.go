@@ -123,7 +123,7 @@ func (c *exploreCommand) show(ctx context.Context, options explorer.Options) err
 	if options.Mouse {
 		programOptions = append(programOptions, tea.WithMouseCellMotion())
 	}
-	program := tea.NewProgram(screen, programOptions...)
+	program := tea.NewProgram(unwrapped{screen}, programOptions...)
 	signalCtx, stopListening := context.WithCancel(ctx)
 	defer stopListening()
 	go suspendOnSignal(signalCtx, program)

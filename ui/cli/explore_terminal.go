@@ -4,7 +4,9 @@ import (
 	"io"
 	"strings"
 
+	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/termenv"
 
 	"topiclens/ui/cli/hideterm"
@@ -53,4 +55,28 @@ func (env terminalEnv) Getenv(name string) string {
 		value += "-color"
 	}
 	return value
+}
+
+// unwrapped is a model whose rows the terminal cuts at its edge, where it would otherwise wrap them.
+//
+// Terminals disagree on the width of some characters, such as an emoji with a skin tone. A row
+// that is drawn wider than we count it would wrap, and push the header off the screen. Each row
+// turns wrapping on again, so there is nothing to restore when the program ends or is suspended.
+type unwrapped struct{ tea.Model }
+
+// Update implements [tea.Model].
+func (u unwrapped) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	next, command := u.Model.Update(msg)
+	return unwrapped{next}, command
+}
+
+// View implements [tea.Model].
+func (u unwrapped) View() string {
+	rows := strings.Split(u.Model.View(), "\n")
+	for i, row := range rows {
+		if row != "" {
+			rows[i] = ansi.ResetModeAutoWrap + row + ansi.SetModeAutoWrap
+		}
+	}
+	return strings.Join(rows, "\n")
 }

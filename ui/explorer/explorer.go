@@ -391,8 +391,6 @@ func (e *Explorer) View() string {
 	footer := e.footer()
 	body := strings.Split(e.bodyTheme().Render(frame.Body, e.width, e.height-frameHeight), "\n")
 	body = body[:len(body)-strings.Count(footer, "\n")]
-	// lipgloss.JoinVertical would pad every row to the full width. The row
-	// would then wrap in a terminal that draws one of its characters wider than we count it.
 	return strings.Join(slices.Concat([]string{header}, body, []string{footer}), "\n")
 }
 
