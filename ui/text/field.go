@@ -150,7 +150,7 @@ func Summary(field *model.FieldProfile, width int, now time.Time) string {
 	case values.Range != nil && values.Range.Max.Kind == model.KindTimestamp:
 		return timeSummary(values.Range, width, now)
 	case values.Range != nil:
-		return firstFitting(width, valueRange(values.Range, now), "up to "+Number(values.Range.Max))
+		return rangeSummary(values.Range, width, now)
 	case values.Length != nil && field.Kinds[model.KindBytes] > 0:
 		return lengthRange(int64(values.Length.Min), int64(values.Length.Max), "byte")
 	case values.Length != nil:
@@ -158,6 +158,15 @@ func Summary(field *model.FieldProfile, width int, now time.Time) string {
 	default:
 		return ""
 	}
+}
+
+// rangeSummary writes a field's range or, if that does not fit, its end. A long number, such as an id, is then rounded.
+func rangeSummary(d *model.Distribution, width int, now time.Time) string {
+	candidates := []string{valueRange(d, now), "up to " + Number(d.Max)}
+	if d.Max.Kind.IsNumber() {
+		candidates = append(candidates, fmt.Sprintf("up to ≈%.2g", d.Max.Approx()))
+	}
+	return firstFitting(width, candidates...)
 }
 
 // timeSummary writes the range of a field of times or, if that does not fit, as much of its end as does.

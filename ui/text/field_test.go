@@ -132,3 +132,18 @@ func TestTheCellsOfAFieldIn100Records(t *testing.T) {
 		})
 	}
 }
+
+func TestARangeOfLongNumbersShrinksToFit(t *testing.T) {
+	ids := &model.FieldProfile{
+		Values: &model.Values{Count: 100, Distinct: 100, Range: rangeOf(505874847260352511, 505874924095815711)},
+	}
+	for width, want := range map[int]string{
+		40: "505874847260352511 +76,835,463,200",
+		30: "up to 505874924095815711",
+		16: "up to ≈5.1e+17",
+	} {
+		if got := Summary(ids, width, time.Time{}); got != want {
+			t.Errorf("in %d cells: got %q, want %q", width, got, want)
+		}
+	}
+}
