@@ -24,6 +24,8 @@ type Profile struct {
 	Sampling bool
 	// Rate is how many records arrive in a second.
 	Rate float64
+	// CatchingUp is set while records have arrived faster than they are read. Rate is then out of date.
+	CatchingUp bool
 	// Replaced is set if the topic was deleted and made again meanwhile. The profile is of the new one alone.
 	Replaced bool
 	Health
@@ -100,6 +102,7 @@ type profileWorker struct {
 	opened model.Topic
 	// isStale is set when the profiler has records that the state's dataset lacks.
 	isStale bool
+	polls   pollTimer
 }
 
 func (w *profileWorker) update(change func()) {
@@ -122,6 +125,7 @@ func (w *profileWorker) reportFailure(err error, retryIn time.Duration) {
 func (w *profileWorker) snapshot(ctx context.Context) *Profile {
 	w.mu.Lock()
 	state := w.state
+	state.CatchingUp = w.polls.isBehind
 	profiler := w.profiler
 	isStale := w.isStale
 	w.isStale = false
@@ -150,9 +154,7 @@ func (w *profileWorker) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	profiler := reader.LiveProfiler(func(int64) {
-		w.update(func() { w.isStale = true })
-	})
+	profiler := reader.LiveProfiler(func(int64) { w.noteRecords() })
 	defer profiler.Close()
 	w.update(func() {
 		w.state.Replaced = w.state.Replaced || reader.Topic().Replaces(&w.opened)
@@ -161,6 +163,7 @@ func (w *profileWorker) attempt(ctx context.Context) error {
 		w.isStale = true
 		w.state.Sampling = true
 		w.state.Health = Health{}
+		w.polls = pollTimer{}
 	})
 
 	coverage := profiler.Read(ctx, w.selection)
@@ -177,6 +180,16 @@ func (w *profileWorker) attempt(ctx context.Context) error {
 	return w.follow(ctx, reader, profiler, diag.IsRetriable(coverage.FirstFailure()))
 }
 
+// noteRecords is called whenever the profiler has taken some records.
+func (w *profileWorker) noteRecords() {
+	w.update(func() {
+		w.isStale = true
+		if !w.state.Sampling {
+			w.polls.noteRecords(w.engine.Now())
+		}
+	})
+}
+
 // follow adds new records to the profile. It starts over once something that the sample
 // lacked can be read: a schema, or a partition if missedPartition is set.
 func (w *profileWorker) follow(
@@ -188,6 +201,7 @@ func (w *profileWorker) follow(
 	var arrivals model.Meter
 	lastPartitions := len(reader.Topic().Partitions)
 	lastCount := profiler.Arrivals()
+	arrivals.Observe(w.engine.Now(), lastCount, 1)
 
 	err := profiler.Follow(ctx, w.selection, func(poll scan.Poll) {
 		if missedPartition && poll.Err == nil {
@@ -201,6 +215,7 @@ func (w *profileWorker) follow(
 		w.update(func() {
 			w.isStale = w.isStale || count > lastCount || len(poll.Topic.Partitions) > lastPartitions
 			w.state.Rate, _ = arrivals.Rate()
+			w.polls.endPoll(now)
 			w.state.observe(poll.Err, now, poll.Retry)
 		})
 		lastCount = count

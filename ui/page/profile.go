@@ -396,6 +396,8 @@ func (p *Profile) stateLabel() widget.Line {
 		return bad("○ stopped")
 	case p.paused:
 		return warn("‖ paused")
+	case shown.CatchingUp:
+		return warn("● catching up")
 	case p.selection.Until.IsZero():
 		return good("● live " + text.Count(int64(math.Round(shown.Rate))) + "/s")
 	default:
