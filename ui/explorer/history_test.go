@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/sr"
+
 	"topiclens/kafka/demo"
 	"topiclens/kafka/kafkatest"
 	"topiclens/model"
@@ -93,6 +95,26 @@ func TestTheHistoryTellsWhyDataVanished(t *testing.T) {
 			s.sees(`── firmware`)
 		})
 	}
+}
+
+func TestAnOpenHistorySaysHowToFindANewSchemaVersion(t *testing.T) {
+	t.Parallel()
+	cluster := kafkatest.New(t)
+	cluster.Topic("things", 1)
+	cluster.Register("things-value", sr.TypeJSON, `{"type":"object","properties":{"a":{"type":"integer"}}}`)
+	var minutes atomic.Int64
+	m := newMachine(t, cluster)
+	m.clock = func() time.Time { return now().Add(time.Duration(minutes.Load()) * time.Minute) }
+	m.screenClock = m.clock
+	s := m.explore(80, 24)
+	s.press("7")
+	s.sees(`seen from this machine`)
+
+	cluster.Register("things-value", sr.TypeJSON, `{"type":"object","properties":{"b":{"type":"integer"}}}`)
+	minutes.Store(5)
+	s.sees(`checked 5m ago; ctrl\+r checks again`)
+	s.press("ctrl+r")
+	s.sees(`things-value v1 → v2`).without(`checks again`)
 }
 
 func TestWithoutAStoreTheHistorySaysThatNoneIsKept(t *testing.T) {

@@ -38,8 +38,9 @@ type machine struct {
 	sinkFlag string
 	// editRecipe, if set, changes the recipe of the saved cluster, which starts out as the defaults.
 	editRecipe func(*recipe.Recipe)
-	// clock is that of the engine. The screen's clock always stands at now().
-	clock func() time.Time
+	// clock is that of the engine, and screenClock that of the pages.
+	clock       func() time.Time
+	screenClock func() time.Time
 	// hasNoStore runs the explorer without a local store, as a replay does.
 	hasNoStore bool
 	// label, if set, is shown in place of the cluster's name.
@@ -56,7 +57,7 @@ type machine struct {
 
 // newEmptyMachine returns a machine on which topiclens has never run.
 func newEmptyMachine(t testing.TB) *machine {
-	return &machine{t: t, dir: t.TempDir(), colours: termenv.Ascii, clock: now}
+	return &machine{t: t, dir: t.TempDir(), colours: termenv.Ascii, clock: now, screenClock: now}
 }
 
 // newMachine returns a machine that has the cluster saved under clusterName.

@@ -63,7 +63,7 @@ func (m *machine) startWith(options explorer.Options, width, height int) *screen
 
 	options.Directory = observedDirectory{Directory: m.directory(), machine: m}
 	options.Theme = widget.NewTheme(renderer)
-	options.Now = now
+	options.Now = m.screenClock
 	options.LocalZone = time.FixedZone("IST", int((5*time.Hour + 30*time.Minute).Seconds()))
 	options.Config = m.directory().Clusters()
 	options.Terminal = m

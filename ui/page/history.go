@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"topiclens/kafka"
 	"topiclens/model"
@@ -24,6 +25,7 @@ type History struct {
 	// history is nil until it has been read. It is read again when savedProfiles is behind the cluster's snapshot.
 	history       *activity.TopicHistory
 	savedProfiles int
+	loadedAt      time.Time
 
 	list *listView[*model.Event]
 	// marked has the IDs of the profiles to compare. There are at most two.
@@ -52,6 +54,7 @@ func (p *History) load() {
 		return func() {
 			c.Log.AddError(loaded.StoreErr, "")
 			p.history = &loaded
+			p.loadedAt = c.host.Now()
 
 			wasAtTop := p.list.Cursor() == 0
 			p.list.setRows(pointersTo(loaded.Events))
@@ -197,10 +200,18 @@ func (p *History) View() Frame {
 	return Frame{Status: status, Body: body}
 }
 
-// statusLine says how far back the history goes.
+// statusLine says how far back the history goes. The page does not
+// watch the topic, so after a while it also says how to look for new changes.
 func (p *History) statusLine() widget.Line {
-	oldest := p.list.all[len(p.list.all)-1]
-	return dim(text.Plural(len(p.list.all), "event") + " seen from this machine since " + p.timeOf(oldest))
+	const freshFor = 10 * time.Second
+	events := text.Plural(len(p.list.all), "event")
+	since := p.timeOf(p.list.all[len(p.list.all)-1])
+	age := p.cluster.host.Now().Sub(p.loadedAt)
+	if age < freshFor {
+		return dim(events + " seen from this machine since " + since)
+	}
+	checked := dim("checked " + text.Duration(age) + " ago; ctrl+r checks again")
+	return fitFacts(p.width, checked, dim(events+" since "+since))
 }
 
 // CommandLine implements [CommandPage].

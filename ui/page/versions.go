@@ -263,7 +263,7 @@ func (p *Versions) Actions() []Action {
 		{Key: KeyNewer, Hint: "newer", Run: func() { p.versions.Move(1) }},
 		{Key: KeyRaw, Hint: "schema text", Run: p.versions.onCurrent(p.showText)},
 		{Key: KeyPane, Hint: paneHint, Run: func() { p.fieldsHaveFocus = !p.fieldsHaveFocus }},
-		{Key: KeyRefresh, Run: p.load},
+		{Key: KeyRefresh, Hint: "check again", Run: p.load},
 		p.versions.copyAction("the schema", func(version *model.Schema) string { return version.Text }),
 	}
 	if current, ok := p.versions.Current(); ok {
