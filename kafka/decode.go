@@ -22,6 +22,10 @@ const (
 	parallelDecompressions = 2
 )
 
+// PartitionBudgetRecords is how many records of one partition a fetch decompresses, beside the rest of the
+// last batch. Tiny records need this limit, since each takes far more memory than its bytes.
+const PartitionBudgetRecords = 1 << 15
+
 // DecompressionReserve is the [Memory] that is reserved for a compressed batch until its size is known.
 const DecompressionReserve = 16 << 20
 
@@ -47,7 +51,7 @@ func decodeBatch(from FetchRequest, response *kmsg.FetchResponseTopicPartition, 
 		IsolationLevel: kgo.ReadCommitted(),
 		Pools:          []kgo.Pool{slab},
 	}
-	decompressor := &partitionDecompressor{budget: budget, memory: from.Memory}
+	decompressor := &partitionDecompressor{budget: budget, slab: slab, memory: from.Memory}
 	fetched, next := kgo.ProcessFetchPartition(options, response, decompressor, nil)
 
 	batch := Batch{Next: next, Records: make([]model.Record, len(fetched.Records))}
@@ -116,6 +120,8 @@ var errBudgetExhausted = errors.New("the fetch has decompressed enough")
 // partitionDecompressor decompresses the batches of one partition, until its own budget or the fetch's is used up.
 type partitionDecompressor struct {
 	budget *decompressionBudget
+	// slab has the records of the batches so far.
+	slab *recordSlab
 	// memory may be nil.
 	memory    Memory
 	used      int
@@ -127,7 +133,8 @@ func (d *partitionDecompressor) Decompress(src []byte, codec kgo.CompressionCode
 	d.budget.slots <- struct{}{}
 	defer func() { <-d.budget.slots }()
 
-	if d.used >= partitionBudgetBytes || d.budget.used.Load() >= fetchBudgetBytes {
+	partitionIsFull := d.used >= partitionBudgetBytes || d.slab.used >= PartitionBudgetRecords
+	if partitionIsFull || d.budget.used.Load() >= fetchBudgetBytes {
 		d.exhausted = true
 		return nil, errBudgetExhausted
 	}

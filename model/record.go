@@ -27,6 +27,12 @@ func (r *Record) Size() int {
 	return size
 }
 
+// MemoryBytes estimates the memory that the record keeps alive.
+func (r *Record) MemoryBytes() int64 {
+	const overhead = 100
+	return int64(r.Size()) + overhead
+}
+
 // WalkHeaders reports the headers to v as one record, whose members are text, bytes or null.
 func (r *Record) WalkHeaders(v Visitor) {
 	v.Begin(KindRecord)

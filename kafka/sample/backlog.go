@@ -9,7 +9,7 @@ import (
 )
 
 // maxBacklogBytes is the most that is held while the next fetch arrives. Larger fetches are handled first.
-const maxBacklogBytes = 20 << 20
+const maxBacklogBytes = 24 << 20
 
 // backlog holds the records of a scan that have arrived, and have not yet been filtered and handled.
 // Doing that during the next fetch hides the network's delay, and keeps the cores busy.
@@ -21,7 +21,7 @@ type backlog struct {
 	canWait bool
 
 	runs  []recordRun
-	bytes int
+	bytes int64
 }
 
 // recordRun is the records of one batch that a cursor has passed.
@@ -34,7 +34,7 @@ type recordRun struct {
 func (b *backlog) add(p *partition, c *cursor, records []model.Record) {
 	b.runs = append(b.runs, recordRun{partition: p, cursor: c, records: records})
 	for i := range records {
-		b.bytes += records[i].Size()
+		b.bytes += records[i].MemoryBytes()
 	}
 }
 

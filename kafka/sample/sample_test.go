@@ -263,3 +263,39 @@ func TestProgressEndsAtTheLengthOfTheSearchedRanges(t *testing.T) {
 	expect.Equal(t, lastScanned, 400)
 	expect.Equal(t, lastTotal, 400)
 }
+
+func TestTinyRecordsComeInFetchesOfBoundedSizeAndFewAreFetchedTwice(t *testing.T) {
+	const (
+		batchRecords = 8192
+		records      = 3 * kafka.PartitionBudgetRecords
+	)
+	cluster, client := startCluster(t, 0)
+	producer := newApplication(t, cluster, kgo.ProducerBatchCompression(kgo.ZstdCompression()),
+		kgo.MaxBufferedRecords(batchRecords), kgo.ManualFlushing())
+	for range records / batchRecords {
+		for range batchRecords {
+			producer.Produce(t.Context(), &kgo.Record{Value: []byte("1")}, nil)
+		}
+		if err := producer.Flush(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	var sizes []int64
+	counting := withFetch(client, func(ctx context.Context, requests []kafka.FetchRequest) []kafka.Batch {
+		batches := client.Fetch(ctx, topicName, requests)
+		if n := len(batches[0].Records); n > kafka.PartitionBudgetRecords+batchRecords {
+			t.Errorf("a fetch has %d records", n)
+		}
+		sizes = append(sizes, batches[0].Bytes)
+		return batches
+	})
+	got, result := read(t, counting, Request{})
+
+	assertComplete(t, result)
+	expect.Equal(t, got.counts(), map[int32]int{0: records})
+	// The first fetch has the whole partition.
+	if later := sum(sizes[1:]); later >= sizes[0] {
+		t.Errorf("%d bytes were fetched again, of a partition of %d", later, sizes[0])
+	}
+}

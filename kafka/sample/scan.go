@@ -20,6 +20,9 @@ const (
 	bytesPerFetch  = 4 << 20
 )
 
+// minBytesPerRecord is the least that a record counts towards bytesPerFetch, which so also limits their number.
+const minBytesPerRecord = (1 << 20) / kafka.PartitionBudgetRecords
+
 // cursor reads the offsets from next up to end, until it has taken the records that it wants.
 type cursor struct {
 	next int64
@@ -61,6 +64,8 @@ type partition struct {
 	// times are those of the records taken.
 	times      timeSpan
 	fetchBytes int32
+	// lastRecords is how many records its latest fetch gave.
+	lastRecords int
 
 	// windowEnd is the offset after the last record that is known to be early enough for the selection.
 	windowEnd int64
@@ -263,7 +268,7 @@ func (r *reader) planFetch(
 			MaxBytes: p.fetchBytes,
 			End:      p.End,
 		})
-		size += p.fetchBytes
+		size += max(p.fetchBytes, int32(min(p.lastRecords*minBytesPerRecord, maxFetchBytes)))
 	}
 	return fetched, requests, queue
 }
@@ -311,9 +316,22 @@ func (r *reader) applyBatch(ctx context.Context, p *partition, from int64, batch
 	if next == nil {
 		return
 	}
-	wasTooSmall := batch.Starved || next.next == batch.Next
-	if wasTooSmall {
-		p.fetchBytes = min(p.fetchBytes*4, maxFetchBytes)
+	p.resizeFetch(&batch, next)
+}
+
+// resizeFetch sets the size of the fetch for a cursor, which comes after a batch.
+func (p *partition) resizeFetch(last *kafka.Batch, next *cursor) {
+	const growth = 4
+	p.lastRecords = len(last.Records)
+	wasTooSmall := last.Starved || next.next == last.Next
+
+	switch {
+	case p.lastRecords >= kafka.PartitionBudgetRecords:
+		// Whatever came after those records was fetched in vain.
+		sent := int32(min(int64(p.fetchBytes), last.Bytes))
+		p.fetchBytes = max(sent/growth, minFetchBytes)
+	case wasTooSmall && p.lastRecords*growth < kafka.PartitionBudgetRecords:
+		p.fetchBytes = min(p.fetchBytes*growth, maxFetchBytes)
 	}
 }
 

@@ -17,8 +17,6 @@ const (
 	// oversizedBatches is how many of a fetch's batches are expected to be larger than was asked for.
 	// Each broker sends its first batch whole, whatever its size.
 	oversizedBatches = 3
-	// overheadPerRecord is the memory that a record takes beside its key, value and headers.
-	overheadPerRecord = 100
 )
 
 // fetcher makes the fetches of one read. It serves them from the scanner's
@@ -223,9 +221,7 @@ func walkMemory(batches []kafka.Batch) int64 {
 func recordsMemory(records []model.Record) int64 {
 	var size int64
 	for i := range records {
-		size += recordMemory(&records[i])
+		size += records[i].MemoryBytes()
 	}
 	return size
 }
-
-func recordMemory(record *model.Record) int64 { return int64(record.Size()) + overheadPerRecord }

@@ -362,7 +362,7 @@ func (s *Scan[C]) reserveMemory(ctx context.Context, w *worker[C]) bool {
 func firstChunk(records []model.Record) (chunk []model.Record, size int64) {
 	count := 0
 	for count < len(records) && size < chunkBytes {
-		size += recordMemory(&records[count])
+		size += records[count].MemoryBytes()
 		count++
 	}
 	return records[:count], size
