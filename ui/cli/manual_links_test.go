@@ -1,14 +1,17 @@
-package main
+package cli
 
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
+
+// repository is the top folder of the project. The paths in this file start there.
+var repository = os.DirFS("../..")
 
 var (
 	markdownLink = regexp.MustCompile(`\]\(([^)\s]+)\)`)
@@ -32,7 +35,7 @@ func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 			case strings.HasPrefix(target, "#"):
 				checkLink(t, page, page+target)
 			default:
-				checkLink(t, page, filepath.Join(filepath.Dir(page), target))
+				checkLink(t, page, path.Join(path.Dir(page), target))
 			}
 		}
 	}
@@ -42,7 +45,7 @@ func TestTheReadmeLinksToEveryPage(t *testing.T) {
 	t.Parallel()
 	readme := readProse(t, "README.md")
 	for _, page := range manualPages(t) {
-		if !strings.Contains(readme, "]("+filepath.ToSlash(page)+")") {
+		if !strings.Contains(readme, "]("+page+")") {
 			t.Errorf("README.md has no link to %s", page)
 		}
 	}
@@ -50,13 +53,13 @@ func TestTheReadmeLinksToEveryPage(t *testing.T) {
 
 func TestEveryPageThatTheCodeNamesExists(t *testing.T) {
 	t.Parallel()
-	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".go" {
+	err := fs.WalkDir(repository, ".", func(file string, _ fs.DirEntry, err error) error {
+		if err != nil || path.Ext(file) != ".go" {
 			return err
 		}
-		code, err := os.ReadFile(path)
+		code, err := fs.ReadFile(repository, file)
 		for _, mention := range pageMention.FindAll(code, -1) {
-			checkLink(t, path, string(mention))
+			checkLink(t, file, string(mention))
 		}
 		return err
 	})
@@ -67,7 +70,7 @@ func TestEveryPageThatTheCodeNamesExists(t *testing.T) {
 
 func manualPages(t *testing.T) []string {
 	t.Helper()
-	pages, err := filepath.Glob(filepath.Join("docs", "*.md"))
+	pages, err := fs.Glob(repository, "docs/*.md")
 	if err != nil || len(pages) == 0 {
 		t.Fatalf("found no manual: %v", err)
 	}
@@ -78,7 +81,7 @@ func manualPages(t *testing.T) []string {
 func checkLink(t *testing.T, from, target string) {
 	t.Helper()
 	file, anchor, hasAnchor := strings.Cut(target, "#")
-	if _, err := os.Stat(file); err != nil {
+	if _, err := fs.Stat(repository, file); err != nil {
 		t.Errorf("%s links to %s, which does not exist", from, file)
 		return
 	}
@@ -100,7 +103,7 @@ func anchorsOf(t *testing.T, page string) []string {
 // readProse returns a page without its fenced blocks of code.
 func readProse(t *testing.T, page string) string {
 	t.Helper()
-	content, err := os.ReadFile(page)
+	content, err := fs.ReadFile(repository, page)
 	if err != nil {
 		t.Fatal(err)
 	}
